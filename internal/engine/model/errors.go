@@ -1,0 +1,35 @@
+package model
+
+import "fmt"
+
+// Kind says why a model has no answer.
+type Kind string
+
+// The kinds of Error. All but Invalid mean that the input is well formed and no Laplace approximation exists.
+const (
+	Invalid      Kind = "invalid_request"
+	Separation   Kind = "separation"
+	Collinear    Kind = "collinear"
+	BoundaryMode Kind = "boundary_mode"
+	NoMode       Kind = "no_mode"
+)
+
+// Path leads to a field of the input by names (string) and indices (int), such as {"model", "y", 3}.
+type Path []any
+
+// At returns the path extended by steps.
+func (p Path) At(steps ...any) Path { return append(p[:len(p):len(p)], steps...) }
+
+// Error is a fault in the caller's input. Detail names the cause and the way out, and can quote data.
+type Error struct {
+	Kind   Kind
+	Path   Path // nil unless one field is at fault
+	Detail string
+}
+
+func (e *Error) Error() string { return e.Detail }
+
+// Invalidf returns an Invalid error about the field at path.
+func Invalidf(path Path, format string, args ...any) error {
+	return &Error{Kind: Invalid, Path: path, Detail: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,115 @@
+// Package matrix stores a tall matrix as column-major blocks of rows: it grows without copying while a request is read,
+// and a block fits in cache with one vector lane to a row.
+package matrix
+
+// BlockRows is the number of rows in every block but the last.
+const BlockRows = 256
+
+// Block is a run of rows. Entry (i, j) is Data[j*Stride+i].
+type Block struct {
+	Data               []float64
+	Rows, Cols, Stride int
+}
+
+// Column returns column j of the block, not a copy.
+func (b Block) Column(j int) []float64 { return b.Data[j*b.Stride : j*b.Stride+b.Rows] }
+
+// Matrix is a dense matrix. Each block keeps a spare first column, so that an intercept costs no second copy.
+type Matrix struct {
+	rows, cols int
+	spare      int // 1 until PrependOnes takes the spare column
+	blocks     [][]float64
+}
+
+// New returns a matrix of zeros.
+func New(rows, cols int) *Matrix {
+	m := &Matrix{cols: cols, spare: 1}
+	m.Grow(rows)
+	return m
+}
+
+// FromRows copies rows of equal length.
+func FromRows(rows [][]float64) *Matrix {
+	if len(rows) == 0 {
+		return New(0, 0)
+	}
+	m := New(len(rows), len(rows[0]))
+	for i, row := range rows {
+		m.SetRow(i, row)
+	}
+	return m
+}
+
+// Rows returns the number of rows.
+func (m *Matrix) Rows() int { return m.rows }
+
+// Cols returns the number of columns.
+func (m *Matrix) Cols() int { return m.cols }
+
+// Blocks returns the number of blocks.
+func (m *Matrix) Blocks() int { return len(m.blocks) }
+
+// Block returns rows b*BlockRows onwards, not a copy.
+func (m *Matrix) Block(b int) Block {
+	stride := len(m.blocks[b]) / (m.cols + m.spare)
+	return Block{Data: m.blocks[b][m.spare*stride:], Rows: min(BlockRows, m.rows-b*BlockRows), Cols: m.cols, Stride: stride}
+}
+
+// At returns entry (i, j).
+func (m *Matrix) At(i, j int) float64 {
+	b := m.Block(i / BlockRows)
+	return b.Data[j*b.Stride+i%BlockRows]
+}
+
+// Row copies row i into dst.
+func (m *Matrix) Row(i int, dst []float64) {
+	b := m.Block(i / BlockRows)
+	for j := range m.cols {
+		dst[j] = b.Data[j*b.Stride+i%BlockRows]
+	}
+}
+
+// SetRow overwrites row i.
+func (m *Matrix) SetRow(i int, row []float64) {
+	b := m.Block(i / BlockRows)
+	for j, value := range row {
+		b.Data[j*b.Stride+i%BlockRows] = value
+	}
+}
+
+// Grow appends rows of zeros. Only a last block that is short of room moves.
+func (m *Matrix) Grow(rows int) {
+	first := m.rows / BlockRows
+	m.rows += rows
+	for b := first; b*BlockRows < m.rows; b++ {
+		if b == len(m.blocks) {
+			m.blocks = append(m.blocks, nil)
+		}
+		old := m.Block(b)
+		if old.Rows <= old.Stride {
+			continue
+		}
+		stride := strideFor(old.Rows)
+		if b > 0 {
+			stride = strideFor(BlockRows)
+		}
+		m.blocks[b] = make([]float64, stride*(m.cols+m.spare))
+		for j := range m.cols {
+			copy(m.blocks[b][(j+m.spare)*stride:], old.Data[j*old.Stride:(j+1)*old.Stride])
+		}
+	}
+}
+
+// strideFor rounds up to an odd number of cache lines, so that columns spread over the cache's sets.
+func strideFor(rows int) int { return ((rows+7)/8 | 1) * 8 }
+
+// PrependOnes makes the spare column a first column of ones. It may be called once.
+func (m *Matrix) PrependOnes() {
+	m.cols, m.spare = m.cols+1, m.spare-1
+	for b := range m.blocks {
+		ones := m.Block(b).Column(0)
+		for i := range ones {
+			ones[i] = 1
+		}
+	}
+}
