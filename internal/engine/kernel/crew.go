@@ -1,0 +1,97 @@
+package kernel
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// patience is how long a worker polls before it gives up its thread: about what waking a thread again would cost.
+const patience = 100 * time.Microsecond
+
+// crew is the goroutines that assist a job's own. Each stays for the next pass if that comes soon, and otherwise ends.
+type crew struct {
+	current   atomic.Pointer[pass]
+	present   atomic.Int64
+	dismissed atomic.Bool
+}
+
+// pass is a list of tasks, claimed in order.
+type pass struct {
+	tasks     int64
+	do        func(task int, s *Scratch)
+	next      atomic.Int64
+	remaining atomic.Int64
+	finished  sync.WaitGroup
+	failure   atomic.Pointer[any]
+}
+
+// run does the tasks with so many assistants. It waits only for tasks begun, never for an assistant to arrive.
+func (c *crew) run(assistants, tasks int, do func(task int, s *Scratch)) {
+	p := &pass{tasks: int64(tasks), do: do}
+	p.remaining.Store(p.tasks)
+	p.finished.Add(1)
+	c.current.Store(p)
+	for c.present.Load() < int64(assistants) {
+		c.present.Add(1)
+		go c.assist()
+	}
+	p.work()
+	poll(func() bool { return p.remaining.Load() == 0 })
+	p.finished.Wait()
+	if failure := p.failure.Load(); failure != nil {
+		panic(*failure)
+	}
+}
+
+func (c *crew) assist() {
+	defer c.present.Add(-1)
+	var last *pass
+	for poll(func() bool { return c.current.Load() != last || c.dismissed.Load() }) && !c.dismissed.Load() {
+		last = c.current.Load()
+		last.work()
+		runtime.Gosched() // other requests come first
+	}
+}
+
+// poll reports whether ready came true within patience.
+func poll(ready func() bool) bool {
+	for start := time.Now(); !ready(); {
+		if time.Since(start) > patience {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *pass) work() {
+	s := takeScratch()
+	claimed := int64(0)
+	for task := p.next.Add(1) - 1; task < p.tasks; task = p.next.Add(1) - 1 {
+		claimed++
+		if p.failure.Load() == nil {
+			p.attempt(int(task), s)
+		}
+	}
+	scratches.Put(s)
+	if claimed > 0 && p.remaining.Add(-claimed) == 0 {
+		p.finished.Done()
+	}
+}
+
+// attempt does a task and records its panic. A real one outranks cancellation.
+func (p *pass) attempt(task int, s *Scratch) {
+	defer func() {
+		switch value := recover(); value.(type) {
+		case nil:
+		case cancelled:
+			p.failure.CompareAndSwap(nil, new(value))
+		default:
+			p.failure.Store(new(any(fmt.Errorf("%v\n\nworker's %s", value, debug.Stack()))))
+		}
+	}()
+	p.do(task, s)
+}

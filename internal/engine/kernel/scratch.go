@@ -1,0 +1,39 @@
+package kernel
+
+import (
+	"sync"
+	"unsafe"
+)
+
+// line is the number of float64 values in a cache line.
+const line = 8
+
+// Scratch is an arena for one call of a pass's body. The zero value is ready to use.
+type Scratch struct {
+	memory []float64
+	used   int
+}
+
+var scratches = sync.Pool{New: func() any { return new(Scratch) }}
+
+func takeScratch() *Scratch {
+	s := scratches.Get().(*Scratch)
+	s.used = 0
+	return s
+}
+
+// Floats returns n values with arbitrary contents, aligned to 64 bytes and valid until the body returns.
+func (s *Scratch) Floats(n int) []float64 {
+	start := s.used
+	s.used += roundUp(n, line)
+	if s.used > len(s.memory) {
+		// Earlier slices keep the old memory alive; the next body fits in the new.
+		memory := make([]float64, s.used+s.used/4+line)
+		s.memory = memory[-uintptr(unsafe.Pointer(&memory[0]))/8%line:]
+	}
+	return s.memory[start : start+n : start+n]
+}
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+
+func divideUp(n, unit int) int { return (n + unit - 1) / unit }

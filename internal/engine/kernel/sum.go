@@ -1,0 +1,123 @@
+package kernel
+
+import "sync"
+
+// Sum overwrites total with the sum of what body adds into acc for each block. Runs of consecutive blocks share an
+// accumulator and are merged in order, so the bits depend on blocks and len(total) alone. Cost is as for Each.
+func (r *Runner) Sum(blocks int, cost float64, total []float64, body func(block int, acc []float64, s *Scratch)) {
+	runs := summation{runner: r, blocks: blocks, size: runLength(blocks, len(total)), body: body}
+	count := divideUp(blocks, runs.size)
+	store := takeScratch()
+	if r.reserve(count, float64(blocks)*cost) {
+		runs.shared(count, total, store)
+	} else {
+		s := takeScratch()
+		runs.fill(0, total, s)
+		if count > 1 {
+			acc := store.Floats(len(total))
+			for run := 1; run < count; run++ {
+				runs.fill(run, acc, s)
+				add(total, acc)
+			}
+		}
+		scratches.Put(s)
+	}
+	scratches.Put(store)
+}
+
+// runLength leaves enough runs to share out, but makes them long enough that zeroing and merging cost little.
+func runLength(blocks, width int) int {
+	const inCache = 1 << 16
+	if width > inCache {
+		return max(1, blocks/64, min(16, blocks/4))
+	}
+	return max(1, blocks/128, min(4, blocks/12))
+}
+
+// summation is a Sum cut into runs of size blocks.
+type summation struct {
+	runner       *Runner
+	blocks, size int
+	body         func(block int, acc []float64, s *Scratch)
+}
+
+// fill overwrites acc with the sum over one run.
+func (u summation) fill(run int, acc []float64, s *Scratch) {
+	clear(acc)
+	u.runner.each(run*u.size, min(u.blocks, (run+1)*u.size), s, func(block int, s *Scratch) { u.body(block, acc, s) })
+}
+
+// shared fills the first run into total and the others into a ring of accumulators, which bounds how far a worker may
+// get ahead of the merging.
+func (u summation) shared(count int, total []float64, store *Scratch) {
+	const ringFloats = 1 << 15 // a ring this small may as well be long
+	stride := roundUp(len(total)+1, line)
+	slots := min(count-1, max(u.runner.workers+1, ringFloats/stride))
+	ring := store.Floats(slots * stride)
+	accumulator := func(run int) []float64 {
+		if run == 0 {
+			return total
+		}
+		return ring[run%slots*stride:][:len(total):len(total)]
+	}
+	order := &mergeOrder{filled: make([]bool, count+1)}
+	order.moved.L = &order.mutex
+	u.runner.share(count, func(run int, s *Scratch) {
+		ok := false
+		defer func() {
+			if !ok {
+				order.abandon()
+			}
+		}()
+		if order.await(run - slots) {
+			u.fill(run, accumulator(run), s)
+			order.finish(run, func(run int) { add(total, accumulator(run)) })
+		}
+		ok = true
+	})
+}
+
+// mergeOrder merges runs in order, whatever the order in which they are filled.
+type mergeOrder struct {
+	mutex     sync.Mutex
+	moved     sync.Cond
+	filled    []bool
+	merged    int
+	abandoned bool
+}
+
+// await waits until a run is merged, and reports false if it never will be.
+func (m *mergeOrder) await(run int) bool {
+	if run <= 0 {
+		return true
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	for m.merged <= run && !m.abandoned {
+		m.moved.Wait()
+	}
+	return !m.abandoned
+}
+
+// finish marks a run as filled. If its turn has come, it merges that run and the filled ones that follow.
+func (m *mergeOrder) finish(run int, merge func(run int)) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.filled[run] = true
+	for ; m.merged == run && m.filled[run]; run++ {
+		if run > 0 {
+			m.mutex.Unlock()
+			merge(run)
+			m.mutex.Lock()
+		}
+		m.merged++
+		m.moved.Broadcast()
+	}
+}
+
+func (m *mergeOrder) abandon() {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.abandoned = true
+	m.moved.Broadcast()
+}
