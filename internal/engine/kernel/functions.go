@@ -1,55 +1,28 @@
 package kernel
 
-import "math"
-
-// FunctionError bounds the relative error of exp, log, softplus and the sigmoid as computed here.
+// FunctionError bounds the relative error of exp, log, softplus and the sigmoid as computed here, on every path, for
+// results above 1e-300 in magnitude. Smaller ones are off by less than 1e-315. docs/kernels.md derives it.
 const FunctionError = 4 * 0x1p-52
 
-// Logistic returns the binomial negative log-likelihood, and sets its first two derivatives in each eta.
+// Logistic returns the sum of successes softplus(-eta) + failures softplus(eta), and sets slope and curve to its first
+// two derivatives in each eta.
 func Logistic(eta, successes, failures, slope, curve []float64) (value float64) {
-	for i, x := range eta {
-		e := math.Exp(-math.Abs(x))
-		p, q := 1/(1+e), e/(1+e)
-		if x < 0 {
-			p, q = q, p
-		}
-		l := math.Log1p(e)
-		value += successes[i]*(l+max(-x, 0)) + failures[i]*(l+max(x, 0))
-		slope[i], curve[i] = failures[i]*p-successes[i]*q, (successes[i]+failures[i])*p*q
-	}
-	return value
+	n := len(eta)
+	return logistic(eta, first(successes, n), first(failures, n), first(slope, n), first(curve, n))
 }
 
-// Poisson returns the sum of weights exp(eta) - counts eta, and sets its first two derivatives in each eta.
+// Poisson returns the sum of weights exp(eta) - counts eta, and sets slope and curve to its first two derivatives in
+// each eta. Overflow gives +Inf, but a row of weight 0 has curve 0 whatever its eta.
 func Poisson(eta, counts, weights, slope, curve []float64) (value float64) {
-	for i, x := range eta {
-		mean := 0.0
-		if weights[i] != 0 {
-			mean = weights[i] * math.Exp(x)
-		}
-		value += mean - counts[i]*x
-		slope[i], curve[i] = mean-counts[i], mean
-	}
-	return value
+	n := len(eta)
+	return poisson(eta, first(counts, n), first(weights, n), first(slope, n), first(curve, n))
 }
 
 // Exp sets dst to exp(src). Dst may be src.
-func Exp(dst, src []float64) {
-	for i, x := range src {
-		dst[i] = math.Exp(x)
-	}
-}
+func Exp(dst, src []float64) { exp(first(dst, len(src)), src) }
 
 // Log sets dst to log(src). Dst may be src.
-func Log(dst, src []float64) {
-	for i, x := range src {
-		dst[i] = math.Log(x)
-	}
-}
+func Log(dst, src []float64) { log(first(dst, len(src)), src) }
 
 // Softplus sets dst to log(1 + exp(src)). Dst may be src.
-func Softplus(dst, src []float64) {
-	for i, x := range src {
-		dst[i] = max(x, 0) + math.Log1p(math.Exp(-math.Abs(x)))
-	}
-}
+func Softplus(dst, src []float64) { softplus(first(dst, len(src)), src) }

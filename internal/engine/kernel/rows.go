@@ -1,83 +1,60 @@
 package kernel
 
-import (
-	"math"
+import "laplaced/internal/matrix"
 
-	"laplaced/internal/matrix"
-)
+// The exported kernels check every length, as the assembly checks none.
 
-// Path names the kernels in use: "avx512", "avx2" or "go".
-func Path() string { return "go" }
+// panelCols is the number of columns that weigh and dots hold at once.
+const panelCols = 4
 
-func add(dst, src []float64) {
-	for i, v := range src {
-		dst[i] += v
+// first returns v[:n], and panics if v is shorter, whatever its capacity.
+func first(v []float64, n int) []float64 { return v[:len(v):len(v)][:n] }
+
+// entries returns the part of x.Data that x spans.
+func entries(x matrix.Block) []float64 {
+	if x.Cols == 0 {
+		return nil
 	}
+	return first(x.Data, (x.Cols-1)*x.Stride+x.Rows)
 }
 
 // Predict adds X beta to eta.
 func Predict(eta []float64, x matrix.Block, beta []float64) {
-	for j := range x.Cols {
-		for i, v := range x.Column(j) {
-			eta[i] += v * beta[j]
-		}
-	}
+	predict(first(eta, x.Rows), entries(x), x.Stride, first(beta, x.Cols))
 }
+
+func add(dst, src []float64) { predict(dst, first(src, len(dst)), 0, []float64{1}) }
 
 // Gather adds X' r to g.
 func Gather(g []float64, x matrix.Block, r []float64) {
-	for j := range x.Cols {
-		sum := 0.0
-		for i, v := range x.Column(j) {
-			sum += v * r[i]
-		}
-		g[j] += sum
-	}
+	gather(first(g, x.Cols), entries(x), x.Stride, first(r, x.Rows))
 }
 
 // Gram adds X' diag(w) X to the lower triangle of h. It may also change the upper.
 func Gram(h []float64, x matrix.Block, w []float64, s *Scratch) {
-	defer func(used int) { s.used = used }(s.used)
-	weighted := s.Floats(x.Rows)
-	for j := range x.Cols {
-		for i, v := range x.Column(j) {
-			weighted[i] = v * w[i]
+	d, data, used := x.Cols, entries(x), s.used
+	h, w = first(h, d*d), first(w, x.Rows)
+	stride := roundUp(x.Rows, line) | line
+	panel := s.Floats(panelCols * stride)
+	for j := 0; j < d; j += panelCols {
+		weigh(h[j*d+j:], d, panel, stride, data[j*x.Stride:], x.Stride, min(panelCols, d-j), w)
+		if below := j + panelCols; below < d {
+			dots(h[below*d+j:], d, panel, stride, data[below*x.Stride:], x.Stride, d-below, x.Rows, 1)
 		}
-		left := x
-		left.Cols = j + 1
-		Gather(h[j*x.Cols:], left, weighted)
 	}
+	s.used = used
 }
 
 // SquaredNorms sets dst[i] to |lower x_i|^2. The upper part of lower must be zero.
 func SquaredNorms(dst []float64, x matrix.Block, lower []float64) {
-	for i := range x.Rows {
-		dst[i] = 0
-		for j := range x.Cols {
-			sum := 0.0
-			for k := range j + 1 {
-				sum += lower[j*x.Cols+k] * x.Data[k*x.Stride+i]
-			}
-			dst[i] += sum * sum
-		}
-	}
+	squaredNorms(first(dst, x.Rows), entries(x), x.Stride, x.Cols, first(lower, x.Cols*x.Cols))
 }
 
 // Transform sets row i of dst to lower x_i. The upper part of lower must be zero, and dst must not overlap x.
 func Transform(dst, x matrix.Block, lower []float64) {
-	for j := range x.Cols {
-		left := x
-		left.Cols = j + 1
-		clear(dst.Column(j))
-		Predict(dst.Column(j), left, lower[j*x.Cols:])
-	}
+	dst.Rows, dst.Cols = x.Rows, x.Cols
+	transform(entries(dst), dst.Stride, entries(x), x.Stride, x.Cols, x.Rows, first(lower, x.Cols*x.Cols))
 }
 
-// Shift subtracts c from column and returns the largest magnitude left.
-func Shift(column []float64, c float64) (maxAbs float64) {
-	for i := range column {
-		column[i] -= c
-		maxAbs = max(maxAbs, math.Abs(column[i]))
-	}
-	return maxAbs
-}
+// Shift subtracts c from column and returns the largest magnitude left, or NaN if one is left.
+func Shift(column []float64, c float64) (maxAbs float64) { return shift(column, c) }

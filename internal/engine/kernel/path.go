@@ -1,0 +1,28 @@
+package kernel
+
+import "golang.org/x/sys/cpu"
+
+//go:generate go run -C gen .
+
+const (
+	plain = iota
+	avx2
+	avx512
+)
+
+// path selects the kernels. Each path runs wherever a higher one does.
+var path = bestPath()
+
+func bestPath() int {
+	switch x86 := &cpu.X86; {
+	case !hasAssembly || !x86.HasAVX2 || !x86.HasFMA:
+		return plain
+	case x86.HasAVX512F && x86.HasAVX512DQ && x86.HasAVX512VL && x86.HasBMI2:
+		return avx512
+	default:
+		return avx2
+	}
+}
+
+// Path names the kernels in use: "avx512", "avx2" or "go".
+func Path() string { return [...]string{plain: "go", avx2: "avx2", avx512: "avx512"}[path] }

@@ -1,0 +1,139 @@
+package kernel
+
+import "math"
+
+// The plain twins of the assembly. Column j of x starts at x[j*stride].
+
+// four returns four consecutive columns of n rows.
+func four(x []float64, stride, n int) (a, b, c, d []float64) {
+	return x[:n], x[stride:][:n], x[2*stride:][:n], x[3*stride:][:n]
+}
+
+// predictGo adds the sum of beta[j] times column j to eta.
+func predictGo(eta, x []float64, stride int, beta []float64) {
+	j := 0
+	for ; j+4 <= len(beta); j += 4 {
+		x0, x1, x2, x3 := four(x[j*stride:], stride, len(eta))
+		b0, b1, b2, b3 := beta[j], beta[j+1], beta[j+2], beta[j+3]
+		for i := range eta {
+			eta[i] = eta[i] + b0*x0[i] + b1*x1[i] + b2*x2[i] + b3*x3[i]
+		}
+	}
+	for ; j < len(beta); j++ {
+		b := beta[j]
+		for i, v := range x[j*stride:][:len(eta)] {
+			eta[i] += b * v
+		}
+	}
+}
+
+// gatherGo adds the dot product of column j and r to g[j].
+func gatherGo(g, x []float64, stride int, r []float64) {
+	j := 0
+	for ; j+4 <= len(g); j += 4 {
+		s0, s1, s2, s3 := fourDots(x[j*stride:], stride, r)
+		g[j], g[j+1], g[j+2], g[j+3] = g[j]+s0, g[j+1]+s1, g[j+2]+s2, g[j+3]+s3
+	}
+	for ; j < len(g); j++ {
+		g[j] += dot(x[j*stride:], r)
+	}
+}
+
+func dot(x, r []float64) (sum float64) {
+	for i, v := range x[:len(r)] {
+		sum += v * r[i]
+	}
+	return sum
+}
+
+func fourDots(x []float64, stride int, r []float64) (s0, s1, s2, s3 float64) {
+	x0, x1, x2, x3 := four(x, stride, len(r))
+	for i, v := range r {
+		s0, s1, s2, s3 = s0+v*x0[i], s1+v*x1[i], s2+v*x2[i], s3+v*x3[i]
+	}
+	return s0, s1, s2, s3
+}
+
+// weighGo sets the panel to diag(w) X, for at most panelCols columns, and adds X' diag(w) X to the lower triangle of h.
+// The panel's columns must have room for whole cache lines.
+func weighGo(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols int, w []float64) {
+	for j := range cols {
+		weighted := panel[j*panelStride:][:len(w)]
+		for i, v := range x[j*stride:][:len(w)] {
+			weighted[i] = v * w[i]
+		}
+		gatherGo(h[j*hStride:][:j+1], x, stride, weighted)
+	}
+}
+
+// dotsGo adds scale times the dot product of column j of x and column k of the panel to h[j*hStride+k], k < panelCols.
+func dotsGo(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols, rows int, scale float64) {
+	addRow := func(j int, s0, s1, s2, s3 float64) {
+		row := h[j*hStride:][:panelCols]
+		row[0], row[1], row[2], row[3] = row[0]+scale*s0, row[1]+scale*s1, row[2]+scale*s2, row[3]+scale*s3
+	}
+	j := 0
+	for ; j+2 <= cols; j += 2 {
+		s0, s1, s2, s3, t0, t1, t2, t3 := eightDots(panel, panelStride, x[j*stride:][:rows], x[(j+1)*stride:])
+		addRow(j, s0, s1, s2, s3)
+		addRow(j+1, t0, t1, t2, t3)
+	}
+	if j < cols {
+		s0, s1, s2, s3 := fourDots(panel, panelStride, x[j*stride:][:rows])
+		addRow(j, s0, s1, s2, s3)
+	}
+}
+
+func eightDots(x []float64, stride int, a, b []float64) (s0, s1, s2, s3, t0, t1, t2, t3 float64) {
+	x0, x1, x2, x3 := four(x, stride, len(a))
+	for i, v := range b[:len(a)] {
+		u := a[i]
+		s0, s1, s2, s3 = s0+u*x0[i], s1+u*x1[i], s2+u*x2[i], s3+u*x3[i]
+		t0, t1, t2, t3 = t0+v*x0[i], t1+v*x1[i], t2+v*x2[i], t3+v*x3[i]
+	}
+	return s0, s1, s2, s3, t0, t1, t2, t3
+}
+
+// squaredNormsGo sets dst[i] to |lower x_i|^2.
+func squaredNormsGo(dst, x []float64, stride, cols int, lower []float64) {
+	clear(dst)
+	var buffer [64]float64
+	for from := 0; from < len(dst); from += len(buffer) {
+		column := buffer[:min(len(buffer), len(dst)-from)]
+		for j := range cols {
+			clear(column)
+			predictGo(column, x[from:], stride, lower[j*cols:][:j+1])
+			for i, v := range column {
+				dst[from+i] += v * v
+			}
+		}
+	}
+}
+
+// transformGo sets row i of dst to lower x_i.
+func transformGo(dst []float64, dstStride int, x []float64, stride, cols, rows int, lower []float64) {
+	for j := range cols {
+		column := dst[j*dstStride:][:rows]
+		clear(column)
+		predictGo(column, x, stride, lower[j*cols:][:j+1])
+	}
+}
+
+func shiftGo(column []float64, c float64) float64 {
+	var largest uint64 // magnitudes are in the order of their bits, with NaN last
+	for i, v := range column {
+		column[i] = v - c
+		largest = max(largest, math.Float64bits(v-c)&^(1<<63))
+	}
+	return math.Float64frombits(largest)
+}
+
+// peakGo runs independent multiply-adds on registers, for the benchmarks, and returns the flops in a round.
+func peakGo(rounds int) float64 {
+	a, b, c, d, e, f, g, h, i, j, k, l := 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0
+	for half := 0.5 + 1/float64(rounds+2); rounds > 0; rounds-- {
+		a, b, c, d, e, f = a*half+1, b*half+1, c*half+1, d*half+1, e*half+1, f*half+1
+		g, h, i, j, k, l = g*half+1, h*half+1, i*half+1, j*half+1, k*half+1, l*half+1
+	}
+	return 24 + 0*(a+b+c+d+e+f+g+h+i+j+k+l)
+}
