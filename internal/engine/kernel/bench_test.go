@@ -3,6 +3,7 @@ package kernel
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -120,6 +121,9 @@ func BenchmarkPass(b *testing.B) {
 				x, y := m.Block(block), y[block*matrix.BlockRows:]
 				eta, slope, curve := s.Floats(x.Rows), s.Floats(x.Rows), s.Floats(x.Rows)
 				clear(eta)
+				if block+1 < m.Blocks() {
+					s.Prefetch(m.Block(block + 1))
+				}
 				Predict(eta, x, beta)
 				acc[d*d+d] += Logistic(eta, y, y, slope, curve)
 				Gather(acc[d*d:], x, slope)
@@ -133,5 +137,31 @@ func BenchmarkPass(b *testing.B) {
 				}
 			})
 		})
+	}
+}
+
+// BenchmarkRunner times whole jobs of six passes of pure arithmetic, each job after a pause in which the threads sleep.
+func BenchmarkRunner(b *testing.B) {
+	const rounds = 3000
+	for _, blocks := range []int{8, 24, 48} {
+		for workers := 1; workers <= 2; workers++ {
+			b.Run(fmt.Sprintf("blocks=%d/workers=%d", blocks, workers), func(b *testing.B) {
+				var times []float64
+				total := make([]float64, 500)
+				for b.Loop() {
+					time.Sleep(time.Millisecond)
+					start := time.Now()
+					withRunner(b, workers, func(r *Runner) {
+						for range 6 {
+							r.Sum(blocks, 1.5*rounds, total, func(_ int, acc []float64, _ *Scratch) { acc[0] += peak(rounds) })
+						}
+					})
+					times = append(times, float64(time.Since(start)))
+				}
+				slices.Sort(times)
+				b.ReportMetric(times[0], "ns/op")
+				b.ReportMetric(times[len(times)/2], "median-ns/op")
+			})
+		}
 	}
 }

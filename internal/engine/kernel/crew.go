@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"fmt"
-	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -35,9 +34,13 @@ func (c *crew) run(assistants, tasks int, do func(task int, s *Scratch)) {
 	p.remaining.Store(p.tasks)
 	p.finished.Add(1)
 	c.current.Store(p)
-	for c.present.Load() < int64(assistants) {
-		c.present.Add(1)
-		go c.assist()
+	if absent := int64(assistants) - c.present.Load(); absent > 0 {
+		c.present.Add(absent)
+		for range absent {
+			go c.assist()
+		}
+		// The scheduler reserves the newest goroutine for this thread, and others sleep before they steal it.
+		go func() {}()
 	}
 	p.work()
 	poll(func() bool { return p.remaining.Load() == 0 })
@@ -53,7 +56,6 @@ func (c *crew) assist() {
 	for poll(func() bool { return c.current.Load() != last || c.dismissed.Load() }) && !c.dismissed.Load() {
 		last = c.current.Load()
 		last.work()
-		runtime.Gosched() // other requests come first
 	}
 }
 
@@ -68,7 +70,7 @@ func poll(ready func() bool) bool {
 }
 
 func (p *pass) work() {
-	s := takeScratch()
+	s := scratches.take()
 	claimed := int64(0)
 	for task := p.next.Add(1) - 1; task < p.tasks; task = p.next.Add(1) - 1 {
 		claimed++

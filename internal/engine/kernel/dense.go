@@ -21,7 +21,7 @@ func Cholesky(r *Runner, a []float64, d int) (ok bool) {
 		for j, next := from, 0; j < to; j = next {
 			next = panelEnd(d, j)
 			if j > 0 {
-				dots(a[j*d+j:], d, a[j*d:], d, a[j*d:], d, next-j, j, -1)
+				dots(a[j*d+j:], d, a[j*d:], d, a[j*d:], d, next-j, j, -1, stay(a))
 			}
 			if !factorCorner(a, d, j, next) {
 				return false
@@ -77,7 +77,7 @@ func solveRows(y, lower []float64, d, start, from, to int) {
 			substitute(y, lower, d, next)
 			continue
 		}
-		dots(y[j:], d, lower[j*d+start:], d, y[start:], d, len(y)/d, j-start, -1)
+		dots(y[j:], d, lower[j*d+start:], d, y[start:], d, len(y)/d, j-start, -1, stay(y))
 		l0, l1, l2, l3 := four(lower[j*d+j:], d, panelCols)
 		r0, r1, r2, r3 := 1/l0[0], 1/l1[1], 1/l2[2], 1/l3[3]
 		for i := j; i < len(y); i += d {
@@ -162,7 +162,7 @@ func LowerGram(r *Runner, dst, lower []float64, d int) {
 		gramCorner(dst, lower, d, 0)
 		return
 	}
-	store := takeScratch()
+	store := stores.take()
 	upper := store.Floats(d * d) // left of each band's diagonal block, it is neither written nor read
 	r.Each(bands(d), float64(bandRows*d)/4, func(band int, _ *Scratch) {
 		from, to := band*bandRows, min(d, (band+1)*bandRows)
@@ -176,7 +176,7 @@ func LowerGram(r *Runner, dst, lower []float64, d int) {
 		}
 		for j := 0; j < min(to, whole); j += panelCols {
 			top := max(from, j)
-			dots(dst[top*d+j:], d, upper[j*d+top:], d, upper[top*d+top:], d, to-top, d-top, 1)
+			dots(dst[top*d+j:], d, upper[j*d+top:], d, upper[top*d+top:], d, to-top, d-top, 1, stay(dst))
 		}
 		transpose(dst[from:], dst[from*d:], d, to-from, from)
 		for i := from; i < to; i++ {
@@ -186,7 +186,7 @@ func LowerGram(r *Runner, dst, lower []float64, d int) {
 		}
 	})
 	gramCorner(dst, lower, d, whole)
-	scratches.Put(store)
+	stores.Put(store)
 }
 
 // gramCorner sets the entries of lower' lower whose row and column are both at least from.

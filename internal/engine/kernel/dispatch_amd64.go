@@ -40,39 +40,39 @@ func gatherAVX512(g, x []float64, stride int, r []float64)
 //go:noescape
 func gatherAVX2(g, x []float64, stride int, r []float64)
 
-func weigh(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols int, w []float64) {
+func weigh(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols int, w []float64, next *lookahead) {
 	switch path {
 	case avx512:
-		weighAVX512(h, hStride, panel, panelStride, x, stride, cols, w)
+		weighAVX512(h, hStride, panel, panelStride, x, stride, cols, w, next)
 	case avx2:
-		weighAVX2(h, hStride, panel, panelStride, x, stride, cols, w)
+		weighAVX2(h, hStride, panel, panelStride, x, stride, cols, w, next)
 	default:
-		weighGo(h, hStride, panel, panelStride, x, stride, cols, w)
+		weighGo(h, hStride, panel, panelStride, x, stride, cols, w, next)
 	}
 }
 
 //go:noescape
-func weighAVX512(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols int, w []float64)
+func weighAVX512(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols int, w []float64, next *lookahead)
 
 //go:noescape
-func weighAVX2(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols int, w []float64)
+func weighAVX2(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols int, w []float64, next *lookahead)
 
-func dots(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols, rows int, scale float64) {
+func dots(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols, rows int, scale float64, next *lookahead) {
 	switch path {
 	case avx512:
-		dotsAVX512(h, hStride, panel, panelStride, x, stride, cols, rows, scale)
+		dotsAVX512(h, hStride, panel, panelStride, x, stride, cols, rows, scale, next)
 	case avx2:
-		dotsAVX2(h, hStride, panel, panelStride, x, stride, cols, rows, scale)
+		dotsAVX2(h, hStride, panel, panelStride, x, stride, cols, rows, scale, next)
 	default:
-		dotsGo(h, hStride, panel, panelStride, x, stride, cols, rows, scale)
+		dotsGo(h, hStride, panel, panelStride, x, stride, cols, rows, scale, next)
 	}
 }
 
 //go:noescape
-func dotsAVX512(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols, rows int, scale float64)
+func dotsAVX512(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols, rows int, scale float64, next *lookahead)
 
 //go:noescape
-func dotsAVX2(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols, rows int, scale float64)
+func dotsAVX2(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols, rows int, scale float64, next *lookahead)
 
 func squaredNorms(dst, x []float64, stride, cols int, lower []float64) {
 	switch path {
@@ -209,6 +209,23 @@ func softplusAVX512(dst, src []float64)
 
 //go:noescape
 func softplusAVX2(dst, src []float64)
+
+func sqrt(dst, src []float64) {
+	switch path {
+	case avx512:
+		sqrtAVX512(dst, src)
+	case avx2:
+		sqrtAVX2(dst, src)
+	default:
+		sqrtGo(dst, src)
+	}
+}
+
+//go:noescape
+func sqrtAVX512(dst, src []float64)
+
+//go:noescape
+func sqrtAVX2(dst, src []float64)
 
 func peak(rounds int) float64 {
 	switch path {

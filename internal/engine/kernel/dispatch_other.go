@@ -14,12 +14,12 @@ func gather(g, x []float64, stride int, r []float64) {
 	gatherGo(g, x, stride, r)
 }
 
-func weigh(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols int, w []float64) {
-	weighGo(h, hStride, panel, panelStride, x, stride, cols, w)
+func weigh(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols int, w []float64, next *lookahead) {
+	weighGo(h, hStride, panel, panelStride, x, stride, cols, w, next)
 }
 
-func dots(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols, rows int, scale float64) {
-	dotsGo(h, hStride, panel, panelStride, x, stride, cols, rows, scale)
+func dots(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols, rows int, scale float64, next *lookahead) {
+	dotsGo(h, hStride, panel, panelStride, x, stride, cols, rows, scale, next)
 }
 
 func squaredNorms(dst, x []float64, stride, cols int, lower []float64) {
@@ -52,6 +52,10 @@ func log(dst, src []float64) {
 
 func softplus(dst, src []float64) {
 	softplusGo(dst, src)
+}
+
+func sqrt(dst, src []float64) {
+	sqrtGo(dst, src)
 }
 
 func peak(rounds int) float64 {

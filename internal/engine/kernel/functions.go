@@ -26,3 +26,6 @@ func Log(dst, src []float64) { log(first(dst, len(src)), src) }
 
 // Softplus sets dst to log(1 + exp(src)). Dst may be src.
 func Softplus(dst, src []float64) { softplus(first(dst, len(src)), src) }
+
+// Sqrt sets dst to the correctly rounded square root of src. Dst may be src.
+func Sqrt(dst, src []float64) { sqrt(first(dst, len(src)), src) }

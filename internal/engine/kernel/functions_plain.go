@@ -56,10 +56,27 @@ func log1pOf(e float64) float64 {
 	return logReduced(k, (e-k)*(1-k/2))
 }
 
+// batch is the number of rows that go through one function before the next: short loops let the processor overlap rows.
+const batch = 32
+
+// decays sets e to exp(-|x|) and l to log(1 + e), for at most batch values.
+func decays(e, l *[batch]float64, x []float64) {
+	for i, v := range x {
+		e[i] = expOf(-math.Abs(v))
+	}
+	for i := range x {
+		l[i] = log1pOf(e[i])
+	}
+}
+
 func logisticGo(eta, successes, failures, slope, curve []float64) (value float64) {
+	var decay, logs [batch]float64
 	for i, x := range eta {
-		e := expOf(-math.Abs(x))
-		l, large := log1pOf(e), 1/(1+e)
+		if i%batch == 0 {
+			decays(&decay, &logs, eta[i:min(len(eta), i+batch)])
+		}
+		e, l := decay[i%batch], logs[i%batch]
+		large := 1 / (1 + e)
 		sign := math.Float64bits(x) >> 63 // an index, as a branch on it is unpredictable
 		sigmoids, terms := [2]float64{large, e * large}, [2]float64{l + math.Abs(x), l}
 		p, q, s, f := sigmoids[sign], sigmoids[sign^1], successes[i], failures[i]
@@ -94,7 +111,17 @@ func logGo(dst, src []float64) {
 }
 
 func softplusGo(dst, src []float64) {
+	var decay, logs [batch]float64
 	for i, x := range src {
-		dst[i] = log1pOf(expOf(-math.Abs(x))) + max(x, 0)
+		if i%batch == 0 {
+			decays(&decay, &logs, src[i:min(len(src), i+batch)])
+		}
+		dst[i] = logs[i%batch] + max(x, 0)
+	}
+}
+
+func sqrtGo(dst, src []float64) {
+	for i, x := range src {
+		dst[i] = math.Sqrt(x)
 	}
 }

@@ -138,6 +138,7 @@ func TestSpecialValues(t *testing.T) {
 		}{
 			{Exp, []float64{-inf, -huge, -746, 0, 709.79, huge, inf, nan}, []float64{0, 0, 0, 1, inf, inf, inf, nan}},
 			{Log, []float64{-inf, -1, -5e-324, math.Copysign(0, -1), 0, 1, inf, nan}, []float64{nan, nan, nan, -inf, -inf, 0, inf, nan}},
+			{Sqrt, []float64{-1, 0, 2, 9, 0x1p-1074, inf, nan}, []float64{nan, 0, math.Sqrt2, 3, 0x1p-537, inf, nan}},
 			{Softplus, []float64{-inf, -huge, 800, huge, inf, nan}, []float64{0, 0, 800, huge, inf, nan}},
 		} {
 			got := slices.Repeat(c.src, 9)

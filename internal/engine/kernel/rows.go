@@ -7,6 +7,9 @@ import "laplaced/internal/matrix"
 // panelCols is the number of columns that weigh and dots hold at once.
 const panelCols = 4
 
+// wideBlock is the number of columns that fill a second-level cache of about 1 MB.
+const wideBlock = 400
+
 // first returns v[:n], and panics if v is shorter, whatever its capacity.
 func first(v []float64, n int) []float64 { return v[:len(v):len(v)][:n] }
 
@@ -34,12 +37,24 @@ func Gather(g []float64, x matrix.Block, r []float64) {
 func Gram(h []float64, x matrix.Block, w []float64, s *Scratch) {
 	d, data, used := x.Cols, entries(x), s.used
 	h, w = first(h, d*d), first(w, x.Rows)
-	stride := roundUp(x.Rows, line) | line
-	panel := s.Floats(panelCols * stride)
-	for j := 0; j < d; j += panelCols {
-		weigh(h[j*d+j:], d, panel, stride, data[j*x.Stride:], x.Stride, min(panelCols, d-j), w)
-		if below := j + panelCols; below < d {
-			dots(h[below*d+j:], d, panel, stride, data[below*x.Stride:], x.Stride, d-below, x.Rows, 1)
+	stride, next := roundUp(x.Rows, line)|line, s.lookahead(x)
+	// A block too wide for the cache goes by slabs: each is weighted once, and meets the later columns a few at a time.
+	slab, reach := panelCols, d
+	if d > wideBlock {
+		slab, reach = 128, 12
+	}
+	weighted := s.Floats(slab * stride)
+	for from := 0; from < d; from += slab {
+		to := min(d, from+slab)
+		for j := from; j < to; j += panelCols {
+			weigh(h[j*d+j:], d, weighted[(j-from)*stride:], stride, data[j*x.Stride:], x.Stride, min(panelCols, d-j), w, &next)
+		}
+		for top := from; top < d; top += reach {
+			end := min(d, top+reach)
+			for j := from; j < min(to, end-panelCols); j += panelCols {
+				k := max(top, j+panelCols)
+				dots(h[k*d+j:], d, weighted[(j-from)*stride:], stride, data[k*x.Stride:], x.Stride, end-k, x.Rows, 1, &next)
+			}
 		}
 	}
 	s.used = used

@@ -46,6 +46,7 @@ func dot(x, r []float64) (sum float64) {
 	return sum
 }
 
+// fourDots is the widest tile that the compiler keeps in registers on amd64.
 func fourDots(x []float64, stride int, r []float64) (s0, s1, s2, s3 float64) {
 	x0, x1, x2, x3 := four(x, stride, len(r))
 	for i, v := range r {
@@ -56,7 +57,7 @@ func fourDots(x []float64, stride int, r []float64) (s0, s1, s2, s3 float64) {
 
 // weighGo sets the panel to diag(w) X, for at most panelCols columns, and adds X' diag(w) X to the lower triangle of h.
 // The panel's columns must have room for whole cache lines.
-func weighGo(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols int, w []float64) {
+func weighGo(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols int, w []float64, _ *lookahead) {
 	for j := range cols {
 		weighted := panel[j*panelStride:][:len(w)]
 		for i, v := range x[j*stride:][:len(w)] {
@@ -67,31 +68,12 @@ func weighGo(h []float64, hStride int, panel []float64, panelStride int, x []flo
 }
 
 // dotsGo adds scale times the dot product of column j of x and column k of the panel to h[j*hStride+k], k < panelCols.
-func dotsGo(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols, rows int, scale float64) {
-	addRow := func(j int, s0, s1, s2, s3 float64) {
+func dotsGo(h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols, rows int, scale float64, _ *lookahead) {
+	for j := range cols {
+		s0, s1, s2, s3 := fourDots(panel, panelStride, x[j*stride:][:rows])
 		row := h[j*hStride:][:panelCols]
 		row[0], row[1], row[2], row[3] = row[0]+scale*s0, row[1]+scale*s1, row[2]+scale*s2, row[3]+scale*s3
 	}
-	j := 0
-	for ; j+2 <= cols; j += 2 {
-		s0, s1, s2, s3, t0, t1, t2, t3 := eightDots(panel, panelStride, x[j*stride:][:rows], x[(j+1)*stride:])
-		addRow(j, s0, s1, s2, s3)
-		addRow(j+1, t0, t1, t2, t3)
-	}
-	if j < cols {
-		s0, s1, s2, s3 := fourDots(panel, panelStride, x[j*stride:][:rows])
-		addRow(j, s0, s1, s2, s3)
-	}
-}
-
-func eightDots(x []float64, stride int, a, b []float64) (s0, s1, s2, s3, t0, t1, t2, t3 float64) {
-	x0, x1, x2, x3 := four(x, stride, len(a))
-	for i, v := range b[:len(a)] {
-		u := a[i]
-		s0, s1, s2, s3 = s0+u*x0[i], s1+u*x1[i], s2+u*x2[i], s3+u*x3[i]
-		t0, t1, t2, t3 = t0+v*x0[i], t1+v*x1[i], t2+v*x2[i], t3+v*x3[i]
-	}
-	return s0, s1, s2, s3, t0, t1, t2, t3
 }
 
 // squaredNormsGo sets dst[i] to |lower x_i|^2.

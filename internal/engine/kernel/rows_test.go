@@ -18,7 +18,7 @@ func shapes() (all [][2]int) {
 			}
 		}
 	}
-	return append(all, [2]int{256, 170}, [2]int{1000, 47}, [2]int{3, 201}, [2]int{37, 403})
+	return append(all, [2]int{256, 170}, [2]int{1000, 47}, [2]int{3, 201}, [2]int{37, 403}, [2]int{9, 514}, [2]int{9, 517})
 }
 
 func TestProductsEqualNaiveLoops(t *testing.T) {
@@ -47,6 +47,9 @@ func TestProductsEqualNaiveLoops(t *testing.T) {
 
 			Predict(eta, x, beta)
 			Gather(g, x, w)
+			if n%2 == 0 {
+				s.Prefetch(z)
+			}
 			Gram(h, x, w, s)
 			SquaredNorms(norms, x, lower)
 			Transform(z, x, lower)

@@ -9,8 +9,8 @@ import (
 
 // Costs in nanoseconds.
 const (
-	parallelCost = 30e3 // the least that is worth sharing among workers
-	taskCost     = 4e3  // the least that is worth a trip to the shared counter
+	workerCost = 12e3 // the least share of a pass that is worth a worker
+	taskCost   = 4e3  // the least that is worth a trip to the shared counter
 )
 
 // Runner runs the passes of one job.
@@ -56,14 +56,15 @@ func (r *Runner) Check() {
 // Each calls body for every block, in no set order. Cost is the estimated nanoseconds per block: a small pass runs
 // inline, as does one nested in a pass that holds the workers.
 func (r *Runner) Each(blocks int, cost float64, body func(block int, s *Scratch)) {
-	if !r.reserve(blocks, float64(blocks)*cost) {
-		s := takeScratch()
+	workers := r.reserve(blocks, float64(blocks)*cost)
+	if workers == 1 {
+		s := scratches.take()
 		r.each(0, blocks, s, body)
 		scratches.Put(s)
 		return
 	}
-	size := int(taskCost/cost) + 1
-	r.share(divideUp(blocks, size), func(task int, s *Scratch) {
+	size := max(int(taskCost/cost)+1, blocks/(64*workers))
+	r.share(workers, divideUp(blocks, size), func(task int, s *Scratch) {
 		r.each(task*size, min(blocks, (task+1)*size), s, body)
 	})
 }
@@ -71,17 +72,20 @@ func (r *Runner) Each(blocks int, cost float64, body func(block int, s *Scratch)
 func (r *Runner) each(from, to int, s *Scratch, body func(block int, s *Scratch)) {
 	for block := from; block < to; block++ {
 		r.Check()
-		s.used = 0
+		s.used, s.next = 0, nil
 		body(block, s)
 	}
 }
 
-// reserve reports whether a pass is worth sharing and the workers are free. If so, the caller must call share.
-func (r *Runner) reserve(tasks int, cost float64) bool {
-	return r.workers > 1 && tasks > 1 && cost >= parallelCost && r.busy.CompareAndSwap(false, true)
+// reserve returns the number of workers for a pass. If that is more than one, the caller must call share.
+func (r *Runner) reserve(tasks int, cost float64) int {
+	if workers := min(float64(min(r.workers, tasks)), cost/workerCost); workers >= 2 && r.busy.CompareAndSwap(false, true) {
+		return int(workers)
+	}
+	return 1
 }
 
-func (r *Runner) share(tasks int, do func(task int, s *Scratch)) {
+func (r *Runner) share(workers, tasks int, do func(task int, s *Scratch)) {
 	defer r.busy.Store(false)
-	r.crew.run(min(r.workers, tasks)-1, tasks, do)
+	r.crew.run(min(workers, tasks)-1, tasks, do)
 }

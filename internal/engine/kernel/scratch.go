@@ -12,12 +12,19 @@ const line = 8
 type Scratch struct {
 	memory []float64
 	used   int
+	next   []float64 // see Prefetch
 }
 
-var scratches = sync.Pool{New: func() any { return new(Scratch) }}
+type pool struct{ sync.Pool }
 
-func takeScratch() *Scratch {
-	s := scratches.Get().(*Scratch)
+// Bodies draw on scratches. The d x d buffers that last a whole pass come from stores, so that few arenas grow so large.
+var scratches, stores pool
+
+func (p *pool) take() *Scratch {
+	s, ok := p.Get().(*Scratch)
+	if !ok {
+		return new(Scratch)
+	}
 	s.used = 0
 	return s
 }

@@ -7,11 +7,11 @@ import "sync"
 func (r *Runner) Sum(blocks int, cost float64, total []float64, body func(block int, acc []float64, s *Scratch)) {
 	runs := summation{runner: r, blocks: blocks, size: runLength(blocks, len(total)), body: body}
 	count := divideUp(blocks, runs.size)
-	store := takeScratch()
-	if r.reserve(count, float64(blocks)*cost) {
-		runs.shared(count, total, store)
+	store := stores.take()
+	if workers := r.reserve(count, float64(blocks)*cost); workers > 1 {
+		runs.shared(workers, count, total, store)
 	} else {
-		s := takeScratch()
+		s := scratches.take()
 		runs.fill(0, total, s)
 		if count > 1 {
 			acc := store.Floats(len(total))
@@ -22,7 +22,7 @@ func (r *Runner) Sum(blocks int, cost float64, total []float64, body func(block 
 		}
 		scratches.Put(s)
 	}
-	scratches.Put(store)
+	stores.Put(store)
 }
 
 // runLength leaves enough runs to share out, but makes them long enough that zeroing and merging cost little.
@@ -49,10 +49,10 @@ func (u summation) fill(run int, acc []float64, s *Scratch) {
 
 // shared fills the first run into total and the others into a ring of accumulators, which bounds how far a worker may
 // get ahead of the merging.
-func (u summation) shared(count int, total []float64, store *Scratch) {
+func (u summation) shared(workers, count int, total []float64, store *Scratch) {
 	const ringFloats = 1 << 15 // a ring this small may as well be long
 	stride := roundUp(len(total)+1, line)
-	slots := min(count-1, max(u.runner.workers+1, ringFloats/stride))
+	slots := min(count-1, max(workers+1, ringFloats/stride))
 	ring := store.Floats(slots * stride)
 	accumulator := func(run int) []float64 {
 		if run == 0 {
@@ -62,7 +62,7 @@ func (u summation) shared(count int, total []float64, store *Scratch) {
 	}
 	order := &mergeOrder{filled: make([]bool, count+1)}
 	order.moved.L = &order.mutex
-	u.runner.share(count, func(run int, s *Scratch) {
+	u.runner.share(workers, count, func(run int, s *Scratch) {
 		ok := false
 		defer func() {
 			if !ok {

@@ -74,6 +74,10 @@ func (m *machine) decay(x vector) vector { return m.exp(m.apply(m.VORPD, x, m.bi
 
 func (m *machine) softplus(x vector) vector { return m.add(m.log1p(m.decay(x)), m.atLeast(0, x)) }
 
+func (m *machine) sqrt(x vector) vector {
+	return m.build(len(x), func(i int, dst reg.VecVirtual) { m.VSQRTPD(x[i], dst) })
+}
+
 // interleave is the number of registers that go through a function side by side.
 func (m *machine) interleave() int { return m.choose(4, 2) }
 

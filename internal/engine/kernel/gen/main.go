@@ -29,8 +29,8 @@ type kernel struct {
 var kernels = []kernel{
 	{"predict", "eta, x []float64, stride int, beta []float64", "", (*machine).predict},
 	{"gather", "g, x []float64, stride int, r []float64", "", (*machine).gather},
-	{"weigh", "h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols int, w []float64", "", (*machine).weigh},
-	{"dots", "h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols, rows int, scale float64", "", (*machine).dots},
+	{"weigh", "h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols int, w []float64, next *lookahead", "", (*machine).weigh},
+	{"dots", "h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols, rows int, scale float64, next *lookahead", "", (*machine).dots},
 	{"squaredNorms", "dst, x []float64, stride, cols int, lower []float64", "", (*machine).squaredNorms},
 	{"transform", "dst []float64, dstStride int, x []float64, stride, cols, rows int, lower []float64", "", (*machine).transform},
 	{"shift", "column []float64, c float64", "float64", (*machine).shift},
@@ -39,6 +39,7 @@ var kernels = []kernel{
 	{"exp", "dst, src []float64", "", elementwise((*machine).exp)},
 	{"log", "dst, src []float64", "", elementwise((*machine).log)},
 	{"softplus", "dst, src []float64", "", elementwise((*machine).softplus)},
+	{"sqrt", "dst, src []float64", "", elementwise((*machine).sqrt)},
 	{"peak", "rounds int", "float64", (*machine).peak},
 }
 
@@ -64,7 +65,7 @@ func (m *machine) assemble() []byte {
 	for _, k := range kernels {
 		m.Function(k.Name + m.name)
 		m.Attributes(attr.NOSPLIT)
-		m.SignatureExpr("func(" + k.Params + ") " + k.Result)
+		m.SignatureExpr("func(" + strings.ReplaceAll(k.Params, "lookahead", "struct{ at, step uintptr }") + ") " + k.Result)
 		k.describe(m)
 		m.VZEROUPPER()
 		m.RET()

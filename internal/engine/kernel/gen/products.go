@@ -8,6 +8,9 @@ import (
 // panelCols is the number of columns that predict, gather, weigh and dots hold at once.
 const panelCols = 4
 
+// line is the number of float64 values in a cache line.
+const line = 8
+
 // stream loads a column of x and prefetches the same rows of the next panel: the block may be coming from memory.
 func (m *machine) stream(x, next strided, j int) vector {
 	if m.mask == nil {
@@ -43,9 +46,6 @@ func (m *machine) predict() {
 	})
 }
 
-// line is the number of float64 values in a cache line.
-const line = 8
-
 func (m *machine) gather() {
 	x, g := m.strided("x", "stride", panelCols), m.pointer("g")
 	m.inGroups(m.length("g"), panelCols, func(cols int) {
@@ -80,6 +80,20 @@ func (m *machine) addTotal(at operand.Mem, v vector) {
 	m.VMOVSD(total, at)
 }
 
+// overRowsAhead is overRows by single registers, with one step of the parameter next, a lookahead, in each round.
+func (m *machine) overRowsAhead(n reg.Register, pointers []operand.Mem, body func()) {
+	next, at := operand.Mem{Base: m.integer("next")}, m.GP64()
+	m.MOVQ(next, at)
+	m.overRows(n, 1, pointers, func() {
+		if m.mask == nil {
+			m.PREFETCHT1(operand.Mem{Base: at})
+			m.ADDQ(next.Offset(8), at)
+		}
+		body()
+	})
+	m.MOVQ(at, next)
+}
+
 func (m *machine) weigh() {
 	m.inGroups(m.integer("cols"), panelCols, func(cols int) {
 		x, panel, w := m.strided("x", "stride", cols), m.strided("panel", "panelStride", cols), m.pointer("w")
@@ -87,7 +101,7 @@ func (m *machine) weigh() {
 		for j := range cols {
 			sums = append(sums, m.zeros(j+1))
 		}
-		m.overRows(m.length("w"), 1, []operand.Mem{x.Mem, panel.Mem, w}, func() {
+		m.overRowsAhead(m.length("w"), []operand.Mem{x.Mem, panel.Mem, w}, func() {
 			var columns vector
 			for j, sum := range sums {
 				columns = append(columns, m.load(x.column(j))...)
@@ -112,7 +126,7 @@ func (m *machine) dots() {
 	h := m.strided("h", "hStride", 1)
 	m.inGroups(m.integer("cols"), height, func(cols int) {
 		sums, left, right := m.tile(cols, panelCols), m.copyOf(x), strided{m.pointer("panel"), panel.times}
-		m.overRows(m.integer("rows"), 1, []operand.Mem{left.Mem, right.Mem}, func() {
+		m.overRowsAhead(m.integer("rows"), []operand.Mem{left.Mem, right.Mem}, func() {
 			var columns []vector
 			for j := range cols {
 				columns = append(columns, m.load(left.column(j)))
@@ -147,6 +161,9 @@ func (m *machine) lowerTimes(x strided, finish func(columns []vector, end reg.Re
 		sums := m.tile(cols, m.width)
 		step := func(from, k int) {
 			values := m.load(column.Mem)
+			for i, rows := 0, m.width*m.lanes; i < rows && m.mask == nil; i += line {
+				m.PREFETCHT1(column.Offset(8 * (rows + i))) // the next vector of rows
+			}
 			for j := from; j < cols; j++ {
 				m.addProduct(sums[j], values, m.broadcast(lower.column(j).Offset(8*k)))
 			}
