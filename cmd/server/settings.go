@@ -1,0 +1,157 @@
+package main
+
+import (
+	"crypto/tls"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"github.com/peterbourgon/ff/v3"
+	"github.com/rs/zerolog"
+
+	"laplaced/internal/handlers"
+)
+
+type settings struct {
+	service                                  handlers.Config
+	addr, pprofAddr                          string
+	tls                                      *tls.Config
+	memory                                   int64
+	logLevel                                 zerolog.Level
+	drainDelay, shutdownTimeout, idleTimeout time.Duration
+	healthcheck                              bool
+}
+
+// parseSettings reads the flags and, for each one not given, its LAPLACED_* variable.
+func parseSettings(args []string, usage io.Writer) (*settings, error) {
+	s := &settings{service: handlers.DefaultConfig(), memory: detectMemory()}
+	c := &s.service
+	flags := flag.NewFlagSet("server", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+
+	flags.StringVar(&s.addr, "addr", "127.0.0.1:8080", "the `address` to listen on")
+	keys := flags.String("api-keys", "", "bearer `keys` for /v1, separated by commas; prefer the variable, as others can see a flag")
+	keysFile := flags.String("api-keys-file", "", "a `file` of further keys, one to a line")
+	certFile := flags.String("tls-cert", "", "a PEM certificate `file`, to serve HTTPS")
+	keyFile := flags.String("tls-key", "", "the PEM `file` of its private key")
+	flags.StringVar(&s.pprofAddr, "pprof-addr", "", "an `address` for /debug/pprof, which asks for no key; off if empty")
+	flags.TextVar(&s.logLevel, "log-level", zerolog.InfoLevel, "the least `level` to log: debug (adds probes), info, warn or error")
+	flags.BoolVar(&s.healthcheck, "healthcheck", false, "probe the running server's /healthz, and exit")
+
+	flags.Var((*byteSize)(&c.MaxBody), "max-body", "the largest body, once inflated, in `bytes`")
+	flags.Var((*byteSize)(&c.MaxSkeleton), "max-skeleton", "most `bytes` of JSON outside the data arrays")
+	flags.IntVar(&c.MaxDimension, "max-dimension", c.MaxDimension, "most parameters of a model")
+	flags.IntVar(&c.MaxDraws, "max-draws", c.MaxDraws, "most draws, returned or for the sampled bracket")
+	flags.Float64Var(&c.MaxSampledWork, "max-sampled-work", c.MaxSampledWork, "most draws x rows x parameters for the sampled bracket")
+	flags.IntVar(&c.MaxBatch, "max-batch", c.MaxBatch, "most requests in a batch")
+	flags.IntVar(&c.MaxNesting, "max-nesting", c.MaxNesting, "the deepest nesting of JSON")
+	flags.DurationVar(&c.Deadline, "deadline", c.Deadline, "the time for a request's work, once admitted")
+
+	flags.Var((*byteSize)(&s.memory), "memory", "the process's memory in `bytes`: the container's limit, or else the machine's")
+	flags.IntVar(&c.MaxQueue, "max-queue", c.MaxQueue, "most requests that wait in each lane")
+	flags.DurationVar(&c.QueueTimeout, "queue-timeout", c.QueueTimeout, "the longest that a request waits for its turn")
+
+	flags.Var((*byteSize)(&c.MinRate), "min-rate", "the `bytes` a second that a client must send or receive")
+	flags.DurationVar(&c.StallTimeout, "stall-timeout", c.StallTimeout, "how far a client may fall behind -min-rate")
+	flags.DurationVar(&c.TransferTimeout, "transfer-timeout", c.TransferTimeout, "the time for a whole body, or a whole answer")
+	flags.DurationVar(&s.idleTimeout, "idle-timeout", 2*time.Minute, "how long an idle connection is kept")
+	flags.DurationVar(&s.drainDelay, "drain-delay", 0, "on SIGTERM, how long to go on accepting requests while /readyz fails")
+	flags.DurationVar(&s.shutdownTimeout, "shutdown-timeout", 3*time.Minute, "how long accepted requests then have to finish")
+
+	err := ff.Parse(flags, args, ff.WithEnvVarPrefix("LAPLACED"))
+	if errors.Is(err, flag.ErrHelp) {
+		_, _ = fmt.Fprintln(usage, "Each flag is also a variable: -max-body is LAPLACED_MAX_BODY. The flag wins.")
+		flags.SetOutput(usage)
+		flags.PrintDefaults()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := checkRanges(flags); err != nil {
+		return nil, err
+	}
+	if s.memory < minMemory {
+		return nil, fmt.Errorf("-memory is %v, and must be at least %s", (*byteSize)(&s.memory), humanize.IBytes(minMemory))
+	}
+	c.MemoryBudget = budgetFor(s.memory)
+	if c.Keys, err = readKeys(*keys, *keysFile); err != nil {
+		return nil, err
+	}
+	s.tls, err = readTLS(*certFile, *keyFile)
+	return s, err
+}
+
+// checkRanges refuses stray arguments, and a limit that would refuse everything or nothing.
+func checkRanges(flags *flag.FlagSet) (err error) {
+	if flags.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q: -h lists the flags", flags.Arg(0))
+	}
+	flags.VisitAll(func(f *flag.Flag) {
+		value := 1.0
+		switch v := f.Value.(flag.Getter).Get().(type) {
+		case int:
+			value = float64(v)
+		case float64:
+			value = v
+		case time.Duration:
+			value = float64(v)
+		}
+		if ok := value > 0 || value == 0 && (f.Name == "drain-delay" || f.Name == "max-queue"); !ok {
+			err = fmt.Errorf("-%s is %v, and must be positive", f.Name, f.Value)
+		}
+	})
+	return err
+}
+
+// readKeys refuses a source that is named and holds no key, which would leave the service open by mistake.
+func readKeys(list, file string) ([]string, error) {
+	split := func(text string) []string {
+		return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '\uFEFF' || unicode.IsSpace(r) })
+	}
+	keys := split(list)
+	if list != "" && len(keys) == 0 {
+		return nil, errors.New("-api-keys holds no key")
+	}
+	if file == "" {
+		return keys, nil
+	}
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("-api-keys-file: %w", err)
+	}
+	listed := split(string(text))
+	if len(listed) == 0 {
+		return nil, fmt.Errorf("-api-keys-file %s holds no key", file)
+	}
+	return append(keys, listed...), nil
+}
+
+func readTLS(certFile, keyFile string) (*tls.Config, error) {
+	if certFile == "" && keyFile == "" {
+		return nil, nil
+	}
+	certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
+	if err != nil {
+		return nil, fmt.Errorf("-tls-cert and -tls-key: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
+}
+
+// byteSize is a flag such as 512MiB, 2Gi or 1048576.
+type byteSize int64
+
+func (b *byteSize) String() string { return humanize.IBytes(uint64(*b)) }
+func (b *byteSize) Get() any       { return float64(*b) }
+
+func (b *byteSize) Set(text string) error {
+	bytes, err := humanize.ParseBytes(text)
+	*b = byteSize(min(bytes, math.MaxInt))
+	return err
+}

@@ -1,0 +1,104 @@
+package admission
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+)
+
+// Lanes names the lanes. Each has its own slots and queue, so that no request waits behind a much larger one.
+var Lanes = [...]string{"small", "medium", "large"}
+
+type lane struct {
+	limit          float64 // of a ticket's work
+	slots, running int
+	queue          []*Ticket // oldest first
+	backlog        float64   // the work in the queue
+}
+
+// newLanes gives larger work fewer slots, as one large request can use every core.
+func newLanes(cores int) [len(Lanes)]lane {
+	return [...]lane{
+		{limit: float64(5 * time.Millisecond), slots: 2 * cores},
+		{limit: float64(250 * time.Millisecond), slots: cores},
+		{limit: math.Inf(1), slots: max(1, cores/4)},
+	}
+}
+
+func (c *Controller) laneFor(work float64) *lane {
+	i := 0
+	for work > c.lanes[i].limit {
+		i++
+	}
+	return &c.lanes[i]
+}
+
+// full reports whether the queue is at its length, or holds more work than can be done before a newcomer gives up.
+func (c *Controller) full(l *lane) bool {
+	return l.running == l.slots && (len(l.queue) >= c.config.Queue || l.backlog > float64(c.config.Wait)*float64(c.config.Cores))
+}
+
+// Run adds work, in nanoseconds on one core, to the ticket's total, and waits for a slot in the lane for that total.
+func (t *Ticket) Run(ctx context.Context, work float64) error {
+	c := t.c
+	t.work += work
+	l := c.laneFor(t.work)
+	if t.running && l == t.lane {
+		return nil
+	}
+	t.Pause()
+
+	c.mu.Lock()
+	if l != t.lane && c.full(l) { // a ticket that only paused keeps its right to the queue
+		c.mu.Unlock()
+		return ErrOverloaded
+	}
+	t.lane = l
+	if l.running < l.slots {
+		l.running++
+		t.running = true
+		c.mu.Unlock()
+		return nil
+	}
+	l.queue = slices.Insert(l.queue, l.place(t), t)
+	l.backlog += t.size()
+	c.mu.Unlock()
+
+	err := t.await(ctx, func() { l.remove(l.place(t)) })
+	t.running = err == nil
+	return err
+}
+
+// Pause gives up the slot until the next Run. It comes before anything that waits on the client.
+func (t *Ticket) Pause() {
+	if !t.running {
+		return
+	}
+	t.running = false
+	t.c.mu.Lock()
+	defer t.c.mu.Unlock()
+	if len(t.lane.queue) == 0 {
+		t.lane.running--
+		return
+	}
+	t.lane.remove(0).wake <- nil
+}
+
+// size is the work that a queued ticket stands for. It is capped so that sums of sizes keep their precision.
+func (t *Ticket) size() float64 {
+	return min(max(t.work, t.expected), t.lane.limit, float64(time.Hour))
+}
+
+func (l *lane) place(t *Ticket) int {
+	i, _ := slices.BinarySearchFunc(l.queue, t, func(a, b *Ticket) int { return cmp.Compare(a.age, b.age) })
+	return i
+}
+
+func (l *lane) remove(i int) *Ticket {
+	t := l.queue[i]
+	l.queue = slices.Delete(l.queue, i, i+1)
+	l.backlog -= t.size()
+	return t
+}

@@ -1,0 +1,78 @@
+package handlers
+
+import (
+	"bufio"
+	"io"
+	"mime/multipart"
+
+	"laplaced/internal/bulk"
+	"laplaced/internal/engine/model"
+	"laplaced/internal/table"
+)
+
+// readForm reads the parts "request" and "data", in either order. A CSV that comes second is coded as it arrives.
+func (c *call) readForm(boundary string) (*job, error) {
+	if err := c.openBody(); err != nil {
+		return nil, err
+	}
+	if err := c.reserve(readBuffer); err != nil {
+		return nil, err
+	}
+	var (
+		form    = multipart.NewReader(bufio.NewReaderSize(&c.body, readBuffer), boundary)
+		request *bulk.Request
+		held    io.Reader
+		job     *job
+	)
+	for {
+		part, err := form.NextPart()
+		if err == io.EOF {
+			break
+		}
+		if err != nil {
+			return nil, formError(err)
+		}
+		switch name := part.FormName(); {
+		case name == "request" && request == nil:
+			request, err = bulk.Read(c.ctx, formPart{part}, c.limits())
+		case name == "data" && held == nil && request == nil:
+			held, err = table.Hold(c.ctx, formPart{part}, c.limits())
+		case name == "data" && held == nil && job == nil:
+			job, err = c.newJob(request, formPart{part})
+		default:
+			err = model.Invalidf(nil, `the form's part %.80q is unknown or repeated: send one "request", the JSON, and one "data", the CSV`, name)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	// Only at the end of the body is its checksum verified, and does the server notice a client that leaves.
+	if _, err := io.Copy(io.Discard, &c.body); err != nil {
+		return nil, err
+	}
+	switch {
+	case request == nil:
+		return nil, model.Invalidf(nil, `the form has no part "request": curl -F request=@model.json -F data=@data.csv`)
+	case job == nil:
+		return c.newJob(request, held)
+	}
+	return job, nil
+}
+
+// formPart blames the form for the errors of a part.
+type formPart struct{ *multipart.Part }
+
+func (p formPart) Read(buffer []byte) (int, error) {
+	n, err := p.Part.Read(buffer)
+	if err != nil && err != io.EOF {
+		err = formError(err)
+	}
+	return n, err
+}
+
+func formError(err error) error {
+	if known(err) {
+		return err
+	}
+	return model.Invalidf(nil, "the body is not a whole multipart form with the boundary that Content-Type gives: %.200v", err)
+}

@@ -1,0 +1,104 @@
+package handlers
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+
+	"laplaced/api"
+	"laplaced/internal/bulk"
+	"laplaced/internal/engine"
+	"laplaced/internal/engine/model"
+)
+
+// enter takes the call's ticket, unless the declared length already rules the request out.
+func (c *call) enter() (err error) {
+	if c.request.ContentLength > c.config.MaxBody {
+		return c.bodyTooLarge()
+	}
+	c.ticket, err = c.admission.Enter(float64(c.request.ContentLength) * decodeWork)
+	return err
+}
+
+// admit ends decoding: it waits for the memory and the slot that cost asks for. The context that it returns, for the
+// work, ends at the deadline.
+func (c *call) admit(cost engine.Cost) (context.Context, context.CancelFunc, error) {
+	if !c.ticket.Fits(cost.Bytes) {
+		return nil, nil, c.neverFits(cost.Bytes)
+	}
+	if err := c.ticket.Run(c.ctx, cost.Work); err != nil {
+		return nil, nil, err
+	}
+	if err := c.ticket.Reserve(c.ctx, cost.Bytes); err != nil {
+		return nil, nil, err
+	}
+	c.decoded()
+	ctx, cancel := context.WithTimeout(c.ctx, c.config.Deadline)
+	return ctx, cancel, nil
+}
+
+func (c *call) reserve(bytes int64) error { return c.ticket.Reserve(c.ctx, float64(bytes)) }
+
+// limits returns the limits on reading a body.
+func (c *call) limits() bulk.Limits {
+	return bulk.Limits{
+		Columns: c.config.MaxDimension, Depth: c.config.MaxNesting, Skeleton: int(c.config.MaxSkeleton),
+		Items: c.config.MaxBatch, Reserve: c.reserve,
+	}
+}
+
+// limitFlags names the flag behind each limit of package bulk.
+var limitFlags = map[bulk.Limit]string{
+	bulk.LimitColumns: "max-dimension", bulk.LimitDepth: "max-nesting", bulk.LimitSkeleton: "max-skeleton", bulk.LimitItems: "max-batch",
+}
+
+// tooLarge returns a refusal that ends with the flag that would lift it, if there is one.
+func tooLarge(flag string, path model.Path, format string, args ...any) *problem {
+	detail := fmt.Sprintf(format, args...)
+	if flag != "" {
+		detail += " (the server's -" + flag + ")"
+	}
+	return &problem{code: api.ProblemCodeTooLarge, path: path, detail: detail}
+}
+
+func (c *call) bodyTooLarge() error {
+	return tooLarge("max-body", nil, "the body is too long: the body limit is %s, once inflated", size(c.config.MaxBody))
+}
+
+// neverFits refuses a request that needs bytes of memory beyond its input, or, if that is 0, whose input is too much.
+func (c *call) neverFits(bytes float64) *problem {
+	cause := "the request's data do not fit in memory"
+	if bytes > 0 {
+		cause = fmt.Sprintf("the request needs about %s beside its data", size(int64(min(bytes, 1<<62))))
+	}
+	return tooLarge("memory", nil, "%s: the memory limit for one request is %s", cause, size(c.admission.MaxReservation()))
+}
+
+// checkDimension refuses more parameters than the limit. The field at path implies them.
+func (c *call) checkDimension(parameters int, path model.Path) error {
+	if parameters > c.config.MaxDimension {
+		return tooLarge("max-dimension", path, "the model has %d parameters: the dimension limit is %d", parameters, c.config.MaxDimension)
+	}
+	return nil
+}
+
+func (c *call) checkDraws(draws int, field string) error {
+	switch {
+	case draws < 0:
+		return model.Invalidf(model.Path{"include", field}, "include.%s is %d, and must not be negative", field, draws)
+	case draws > c.config.MaxDraws:
+		return tooLarge("max-draws", model.Path{"include", field}, "include.%s is %d: the draws limit is %d", field, draws, c.config.MaxDraws)
+	}
+	return nil
+}
+
+func (c *call) checkSampledWork(cost engine.Cost) error {
+	if cost.SampledWork > c.config.MaxSampledWork {
+		return tooLarge("max-sampled-work", model.Path{"include", "sampled_bound"},
+			"draws x rows x parameters is %.3g, so ask for fewer draws: the sampled work limit is %.3g", cost.SampledWork, c.config.MaxSampledWork)
+	}
+	return nil
+}
+
+func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }

@@ -1,0 +1,139 @@
+package handlers
+
+import (
+	"io"
+
+	"laplaced/api"
+	"laplaced/internal/bulk"
+	"laplaced/internal/engine/model"
+	"laplaced/internal/table"
+)
+
+var (
+	modelPath = model.Path{"model"}
+	tablePath = model.Path{"model", "table"}
+)
+
+// likelihood is a decoded model.
+type likelihood struct {
+	kind   string // its "type"
+	spec   model.Spec
+	design *table.Design // if it came as a table
+}
+
+// restate puts an engine error in the terms that the model was given in.
+func (l likelihood) restate(err error) error {
+	if l.design == nil {
+		return err
+	}
+	return l.design.Restate(err)
+}
+
+// decodeModel joins the field "model" with its lifted arrays and, if there is one, the form's CSV.
+func (c *call) decodeModel(union api.Model, lifted *bulk.Request, csv io.Reader) (l likelihood, err error) {
+	value, kind, err := unionType(union, modelPath)
+	if err != nil {
+		return l, err
+	}
+	switch kind {
+	case string(model.Logistic):
+		var m api.LogisticRegression
+		if err = decodeStrict(value, &m, modelPath); err == nil {
+			l, err = c.regression(model.Regression{Link: model.Logistic, Names: m.Names, Intercept: m.Intercept}, m.Table, lifted, csv)
+		}
+	case string(model.Poisson):
+		var m api.PoissonRegression
+		if err = decodeStrict(value, &m, modelPath); err == nil {
+			l, err = c.regression(model.Regression{Link: model.Poisson, Names: m.Names, Intercept: m.Intercept}, m.Table, lifted, csv)
+		}
+	case "multinomial":
+		var m api.Multinomial
+		err = decodeStrict(value, &m, modelPath)
+		l.spec = &model.Multinomial{Counts: m.Counts, Names: m.Names}
+	case "exponential_family":
+		l.spec, err = decodeFamily(value, lifted)
+	default:
+		err = oneOf(modelPath.At("type"), kind, string(model.Logistic), string(model.Poisson), "multinomial", "exponential_family")
+	}
+	if err != nil {
+		return l, err
+	}
+	if csv != nil && l.design == nil {
+		return l, model.Invalidf(tablePath, `the form has a part "data", so the model must be a regression whose table names the response and the features`)
+	}
+	l.kind = kind
+	return l, c.checkDimension(l.spec.Shape().Parameters, modelPath)
+}
+
+func decodeFamily(value []byte, lifted *bulk.Request) (model.Spec, error) {
+	var m api.ExponentialFamily
+	if err := decodeStrict(value, &m, modelPath); err != nil {
+		return nil, err
+	}
+	if err := checkFamily(m.Family, modelPath.At("family")); err != nil {
+		return nil, err
+	}
+	if (m.Summary == nil) == (lifted.Observations == nil) {
+		return nil, model.Invalidf(modelPath, "give one of model.observations and model.summary")
+	}
+	spec := &model.ExponentialFamily{Family: string(m.Family), Observations: lifted.Observations, Names: m.Names}
+	if m.Summary != nil {
+		spec.Summary = &model.Summary{N: model.Numbers(m.Summary.N), Sum: m.Summary.Sum}
+	}
+	return spec, nil
+}
+
+func checkFamily(family api.Family, path model.Path) error {
+	return oneOf(path, family, api.FamilyPoisson, api.FamilyBernoulli, api.FamilyExponential,
+		api.FamilyCategorical, api.FamilyNormal, api.FamilyGamma, api.FamilyBeta)
+}
+
+// regression completes r from the lifted arrays or from a table.
+func (c *call) regression(r model.Regression, t *api.Table, lifted *bulk.Request, csv io.Reader) (likelihood, error) {
+	r.X, r.Y, r.Trials, r.Exposure, r.Weights, r.Offset = lifted.X, lifted.Y, lifted.Trials, lifted.Exposure, lifted.Weights, lifted.Offset
+	for i, field := range []struct {
+		name  string
+		given bool
+	}{
+		{"x", r.X != nil}, {"y", r.Y != nil}, {"names", r.Names != nil}, {"trials", r.Trials != nil},
+		{"exposure", r.Exposure != nil}, {"weights", r.Weights != nil}, {"offset", r.Offset != nil},
+	} {
+		if t != nil && field.given {
+			return likelihood{}, model.Invalidf(modelPath.At(field.name), "model.%s belongs to the matrix form: with model.table, name the columns there", field.name)
+		}
+		if required := i < 2; t == nil && csv == nil && required && !field.given {
+			return likelihood{}, model.Invalidf(modelPath.At(field.name), "model.%s is required: give x and y, or a table", field.name)
+		}
+	}
+	if t == nil {
+		return likelihood{spec: &r}, nil
+	}
+	design, err := c.codeTable(r.Link, t, lifted.TableRows, csv)
+	if err != nil {
+		return likelihood{}, err
+	}
+	design.Regression.Intercept = r.Intercept
+	return likelihood{spec: design.Regression, design: design}, nil
+}
+
+func (c *call) codeTable(link model.Link, t *api.Table, rows *bulk.Frame, csv io.Reader) (*table.Design, error) {
+	description := table.Description{
+		Link: link, Response: t.Response, Features: t.Features, Trials: t.Trials, Weights: t.Weights, Offset: t.Offset,
+		Exposure: t.Exposure, Positive: t.Positive, Categorical: t.Categorical, Levels: t.Levels,
+	}
+	if t.OnMissing != nil {
+		if err := oneOf(tablePath.At("on_missing"), *t.OnMissing, api.OnMissingError, api.OnMissingDrop); err != nil {
+			return nil, err
+		}
+		description.DropMissing = *t.OnMissing == api.OnMissingDrop
+	}
+	switch {
+	case rows != nil && csv != nil:
+		return nil, model.Invalidf(tablePath.At("rows"), `the table is given twice: send model.table.rows or the form's part "data"`)
+	case rows != nil:
+		return table.FromRows(c.ctx, description, rows, c.limits())
+	case csv != nil:
+		return table.FromCSV(c.ctx, description, csv, c.limits())
+	}
+	return nil, model.Invalidf(tablePath.At("rows"), "the table has no data: give model.table.rows, or send a CSV with curl -F request=@model.json -F data=@data.csv")
+}

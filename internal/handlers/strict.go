@@ -1,0 +1,200 @@
+package handlers
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"laplaced/api"
+	"laplaced/internal/engine/model"
+)
+
+var strictly = json.JoinOptions(
+	json.RejectUnknownMembers(true),
+	json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFunc(wholeNumber[int]), json.UnmarshalFunc(wholeNumber[int64]))),
+)
+
+// decodeSkeleton decodes what package bulk left of a document into its generated type. Unions stay raw, for decodeStrict.
+func (c *call) decodeSkeleton(skeleton []byte, into any) error {
+	// Decoded values are larger than their text: numbers and names by a factor, objects by their struct.
+	if err := c.reserve(int64(24*len(skeleton) + 256*bytes.Count(skeleton, []byte("{")))); err != nil {
+		return err
+	}
+	if err := refuseNull(skeleton); err != nil {
+		return err
+	}
+	return decodeStrict(skeleton, into, nil)
+}
+
+// decodeStrict refuses unknown, repeated and missing fields. The value stands at path in its document.
+func decodeStrict(value []byte, into any, path model.Path) error {
+	if err := json.Unmarshal(value, into, strictly); err != nil {
+		return explainJSON(err, path)
+	}
+	if missing := firstMissing(reflect.ValueOf(into)); missing != nil {
+		return model.Invalidf(path.At(missing...), "%s is required", fieldName(path.At(missing...)))
+	}
+	return nil
+}
+
+// refuseNull finds a null, which the decoder would read as zero.
+func refuseNull(skeleton []byte) error {
+	if !bytes.Contains(skeleton, []byte("null")) {
+		return nil
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(skeleton))
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return nil // the end, or a fault that decodeStrict will name
+		}
+		if token.Kind() == 'n' {
+			path := extend(nil, decoder.StackPointer())
+			return model.Invalidf(path, "%s is null: give it a value, or leave the field out", fieldName(path))
+		}
+	}
+}
+
+// wholeNumber reads 1e4 and 10000.0 as integers too, as JSON Schema does.
+func wholeNumber[T int | int64](text []byte, into *T) error {
+	if whole, err := strconv.ParseInt(string(text), 10, 64); err == nil {
+		*into = T(whole)
+		return nil
+	}
+	number, err := strconv.ParseFloat(string(text), 64)
+	if err != nil || number != math.Trunc(number) || math.Abs(number) >= 1<<63 {
+		return strconv.ErrSyntax
+	}
+	*into = T(number)
+	return nil
+}
+
+// firstMissing returns the path to a required field that is absent. The generator marks optional fields "omit...".
+// A number cannot be told from zero here, and is left to the engine's check of its range.
+func firstMissing(v reflect.Value) model.Path {
+	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
+		return nil
+	}
+	for i := range v.NumField() {
+		name, options, _ := strings.Cut(v.Type().Field(i).Tag.Get("json"), ",")
+		if name == "" {
+			continue
+		}
+		field := v.Field(i)
+		if options == "" && field.IsZero() && !field.CanFloat() && !field.CanInt() {
+			return model.Path{name}
+		}
+		if missing := firstMissing(field); missing != nil {
+			return model.Path{name}.At(missing...)
+		}
+	}
+	return nil
+}
+
+// explainJSON restates the decoder's error in the contract's terms.
+func explainJSON(err error, path model.Path) error {
+	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		path = extend(path, e.JSONPointer)
+		if errors.Is(e, jsontext.ErrDuplicateName) {
+			return model.Invalidf(path, "%s is given twice", fieldName(path))
+		}
+		return model.Invalidf(path, "%s is malformed: %v", fieldName(path), e.Err)
+	}
+	e, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	path = extend(path, e.JSONPointer)
+	if errors.Is(e, json.ErrUnknownName) {
+		return model.Invalidf(path, "%s is not a field here: the fields are %s", fieldName(path), strings.Join(fieldsOf(e.GoType), ", "))
+	}
+	return model.Invalidf(path, "%s must be %s", fieldName(path), describe(e.GoType))
+}
+
+func fieldsOf(t reflect.Type) (names []string) {
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		names = append(names, name)
+	}
+	return names
+}
+
+// describe names a wire type.
+func describe(t reflect.Type) string {
+	switch t {
+	case reflect.TypeFor[api.Numbers]():
+		return "a number or an array of numbers"
+	case reflect.TypeFor[api.Matrix]():
+		return "an array of rows of numbers"
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return describe(t.Elem())
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Int, reflect.Int64:
+		return "a whole number below 2^63"
+	case reflect.Float64:
+		return "a finite number"
+	case reflect.String:
+		return "a string"
+	case reflect.Slice:
+		return "an array"
+	case reflect.Interface:
+		return "a string, a finite number or a boolean"
+	default:
+		return "an object"
+	}
+}
+
+// unionType returns the text of a generated union and its "type", which is empty if there is none.
+func unionType(union json.Marshaler, path model.Path) (value []byte, kind string, err error) {
+	if value, err = union.MarshalJSON(); err != nil {
+		return nil, "", err
+	}
+	var tagged struct {
+		Type string `json:"type"`
+	}
+	if err := json.Unmarshal(value, &tagged); err != nil {
+		return nil, "", explainJSON(err, path)
+	}
+	return value, tagged.Type, nil
+}
+
+// oneOf refuses a value that is not among those allowed.
+func oneOf[T ~string](path model.Path, value T, allowed ...T) error {
+	if slices.Contains(allowed, value) {
+		return nil
+	}
+	if value == "" {
+		return model.Invalidf(path, "%s is required, and must be one of %q", fieldName(path), allowed)
+	}
+	return model.Invalidf(path, "%s is %.80q, and must be one of %q", fieldName(path), value, allowed)
+}
+
+func extend(path model.Path, pointer jsontext.Pointer) model.Path {
+	for token := range pointer.Tokens() {
+		path = path.At(token)
+	}
+	return path
+}
+
+// fieldName writes a path as people do: model.summary.sum.
+func fieldName(path model.Path) string {
+	if len(path) == 0 {
+		return "the request"
+	}
+	steps := make([]string, len(path))
+	for i, step := range path {
+		steps[i] = fmt.Sprintf("%.80s", fmt.Sprint(step))
+	}
+	return strings.Join(steps, ".")
+}
