@@ -8,10 +8,11 @@
 package bulk
 
 import (
+	"bytes"
 	"context"
-	"errors"
 	"io"
 
+	"laplaced/internal/engine/model"
 	"laplaced/internal/matrix"
 )
 
@@ -48,11 +49,88 @@ type Item struct {
 
 // Read reads one request to the end of r. A byte-order mark may precede it.
 func Read(ctx context.Context, r io.Reader, limits Limits) (*Request, error) {
-	return nil, errors.ErrUnsupported
+	s := newScanner(ctx, r, limits)
+	defer s.Close()
+	s.request = new(Request)
+	if err := s.document(requestRoute); err != nil {
+		return nil, err
+	}
+	s.request.Skeleton = s.skeleton
+	return s.request, nil
 }
 
 // ReadBatch reads a batch to the end of r. Malformed JSON, a refused reservation and any limit but that on columns fail
 // the whole batch, with a Path that starts at the document: {"requests", 2, "model"}.
 func ReadBatch(ctx context.Context, r io.Reader, limits Limits) (*Batch, error) {
-	return nil, errors.ErrUnsupported
+	s := newScanner(ctx, r, limits)
+	defer s.Close()
+	s.batch = new(Batch)
+	if err := s.document(batchRoute); err != nil {
+		return nil, err
+	}
+	s.batch.Skeleton = s.skeleton
+	return s.batch, nil
+}
+
+// route leads through objects, by their fields, to the arrays that are lifted.
+type route struct {
+	fields map[string]route
+	lift   func(*scanner) error
+}
+
+var batchRoute = route{fields: map[string]route{"requests": {lift: (*scanner).items}}}
+
+var requestRoute = route{fields: map[string]route{
+	"model": {fields: map[string]route{
+		"x":            matrixAt(booleans, func(r *Request) **matrix.Matrix { return &r.X }),
+		"observations": matrixAt(booleans|plainList, func(r *Request) **matrix.Matrix { return &r.Observations }),
+		"y":            vectorAt(booleans, func(r *Request) *[]float64 { return &r.Y }),
+		"trials":       vectorAt(0, func(r *Request) *[]float64 { return &r.Trials }),
+		"weights":      vectorAt(0, func(r *Request) *[]float64 { return &r.Weights }),
+		"offset":       vectorAt(0, func(r *Request) *[]float64 { return &r.Offset }),
+		"exposure":     vectorAt(0, func(r *Request) *[]float64 { return &r.Exposure }),
+		"table":        {fields: map[string]route{"rows": frameAt(func(r *Request) **Frame { return &r.TableRows })}},
+	}},
+	"predict": {fields: map[string]route{
+		"x":        matrixAt(booleans, func(r *Request) **matrix.Matrix { return &r.PredictX }),
+		"offset":   vectorAt(0, func(r *Request) *[]float64 { return &r.PredictOffset }),
+		"exposure": vectorAt(0, func(r *Request) *[]float64 { return &r.PredictExposure }),
+		"rows":     frameAt(func(r *Request) **Frame { return &r.PredictRows }),
+	}},
+	"prior": {fields: map[string]route{
+		"covariance":   matrixAt(0, func(r *Request) **matrix.Matrix { return &r.Covariance }),
+		"precision":    matrixAt(0, func(r *Request) **matrix.Matrix { return &r.Precision }),
+		"scale_matrix": matrixAt(0, func(r *Request) **matrix.Matrix { return &r.ScaleMatrix }),
+	}},
+	"scenario": {fields: map[string]route{
+		"design_covariance": matrixAt(0, func(r *Request) **matrix.Matrix { return &r.DesignCovariance }),
+	}},
+}}
+
+// itemBytes covers an Item and its Request.
+const itemBytes = 512
+
+// items reads the requests of a batch, each with a skeleton of its own.
+func (s *scanner) items() error {
+	return s.elements(func(int) error {
+		if most := s.limits.Items; most > 0 && len(s.batch.Items) >= most {
+			return Exceeded(LimitItems, most, model.Path{"requests"}, "the batch has too many requests")
+		}
+		if err := s.limits.Take(itemBytes); err != nil {
+			return err
+		}
+		start := len(s.skeleton)
+		s.request, s.fault, s.itemDepth = new(Request), nil, len(s.steps)
+		if err := s.value(requestRoute); err != nil {
+			return err
+		}
+		item := Item{Err: s.fault}
+		if s.fault == nil {
+			item.Request, s.request.Skeleton = s.request, bytes.Clone(s.skeleton[start:])
+			s.movedOut += len(s.request.Skeleton)
+		}
+		s.batch.Items, s.skeleton = append(s.batch.Items, item), s.skeleton[:start]
+		s.fault, s.itemDepth = nil, 0
+		return nil
+	})
 }

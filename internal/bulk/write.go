@@ -4,38 +4,82 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"sync"
+
+	"laplaced/internal/bulk/stream"
 )
+
+const (
+	chunkValues = 2048 // formatted by one core at a time
+	roundChunks = 32   // held at once
+)
+
+var chunkBuffers = sync.Pool{New: func() any { return new([roundChunks][]byte) }}
 
 // AppendNumber appends the shortest JSON number that reads back as v, or null if v is not finite.
 func AppendNumber(dst []byte, v float64) []byte {
-	if math.IsNaN(v) || math.IsInf(v, 0) {
+	switch size := math.Abs(v); {
+	case math.IsNaN(v) || math.IsInf(v, 0):
 		return append(dst, "null"...)
+	case size != 0 && size < 1e-6 || size >= 1e21:
+		return strconv.AppendFloat(dst, v, 'e', -1, 64)
 	}
-	return strconv.AppendFloat(dst, v, 'g', -1, 64)
+	return strconv.AppendFloat(dst, v, 'f', -1, 64)
 }
 
 // WriteVector writes values as a JSON array, in pieces, formatting on all cores if there are many.
 func WriteVector(w io.Writer, values []float64) error {
-	out := []byte{'['}
-	for i, v := range values {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = AppendNumber(out, v)
-	}
-	_, err := w.Write(append(out, ']'))
-	return err
+	return writeRows(w, values, len(values), "[", "]")
 }
 
 // WriteMatrix is WriteVector for an array of rows, given one after another in values, each of cols numbers.
 func WriteMatrix(w io.Writer, values []float64, cols int) error {
-	_, _ = io.WriteString(w, "[")
-	for i := 0; i < len(values); i += cols {
-		if i > 0 {
-			_, _ = io.WriteString(w, ",")
-		}
-		_ = WriteVector(w, values[i:i+cols])
+	return writeRows(w, values, cols, "[[", "]]")
+}
+
+func writeRows(w io.Writer, values []float64, cols int, opening, closing string) error {
+	if len(values) == 0 {
+		_, err := io.WriteString(w, "[]")
+		return err
 	}
-	_, err := io.WriteString(w, "]")
-	return err
+	format := func(dst []byte, chunk int) []byte {
+		from := chunk * chunkValues
+		if from == 0 {
+			dst = append(dst, opening...)
+		}
+		left := cols - from%cols
+		for i := from; i < min(from+chunkValues, len(values)); i++ {
+			dst = AppendNumber(dst, values[i])
+			switch left--; {
+			case i == len(values)-1:
+				dst = append(dst, closing...)
+			case left == 0:
+				dst, left = append(dst, "],["...), cols
+			default:
+				dst = append(dst, ',')
+			}
+		}
+		return dst
+	}
+
+	buffers := chunkBuffers.Get().(*[roundChunks][]byte)
+	defer chunkBuffers.Put(buffers)
+	chunks := (len(values) + chunkValues - 1) / chunkValues
+	if chunks == 1 {
+		buffers[0] = format(buffers[0][:0], 0)
+		_, err := w.Write(buffers[0])
+		return err
+	}
+	for first := 0; first < chunks; first += roundChunks {
+		err := stream.InOrder(min(roundChunks, chunks-first), nil,
+			func(i int) { buffers[i] = format(buffers[i][:0], first+i) },
+			func(i int) error {
+				_, err := w.Write(buffers[i])
+				return err
+			})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

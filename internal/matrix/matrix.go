@@ -14,6 +14,13 @@ type Block struct {
 // Column returns column j of the block, not a copy.
 func (b Block) Column(j int) []float64 { return b.Data[j*b.Stride : j*b.Stride+b.Rows] }
 
+// Row copies row i of the block into dst.
+func (b Block) Row(i int, dst []float64) {
+	for j := range b.Cols {
+		dst[j] = b.Data[j*b.Stride+i]
+	}
+}
+
 // Matrix is a dense matrix. Each block keeps a spare first column, so that an intercept costs no second copy.
 type Matrix struct {
 	rows, cols int
@@ -62,12 +69,7 @@ func (m *Matrix) At(i, j int) float64 {
 }
 
 // Row copies row i into dst.
-func (m *Matrix) Row(i int, dst []float64) {
-	b := m.Block(i / BlockRows)
-	for j := range m.cols {
-		dst[j] = b.Data[j*b.Stride+i%BlockRows]
-	}
-}
+func (m *Matrix) Row(i int, dst []float64) { m.Block(i/BlockRows).Row(i%BlockRows, dst) }
 
 // SetRow overwrites row i.
 func (m *Matrix) SetRow(i int, row []float64) {
@@ -98,6 +100,34 @@ func (m *Matrix) Grow(rows int) {
 			copy(m.blocks[b][(j+m.spare)*stride:], old.Data[j*old.Stride:(j+1)*old.Stride])
 		}
 	}
+}
+
+// AppendRows appends rows that lie one after another in values.
+func (m *Matrix) AppendRows(rows int, values []float64) {
+	at := m.rows
+	m.Grow(rows)
+	for at < m.rows {
+		b, from := m.Block(at/BlockRows), at%BlockRows
+		for j := range m.cols {
+			Gather(b.Column(j)[from:], values[j:], m.cols)
+		}
+		values, at = values[(b.Rows-from)*m.cols:], at+b.Rows-from
+	}
+}
+
+// Gather fills dst with every step-th of values.
+func Gather(dst, values []float64, step int) {
+	for i := range dst {
+		dst[i] = values[i*step]
+	}
+}
+
+// Bytes returns the memory that the entries of a matrix of this size take.
+func Bytes(rows, cols int) int {
+	if rows == 0 {
+		return 0
+	}
+	return (rows + BlockRows - 1) / BlockRows * strideFor(min(rows, BlockRows)) * (cols + 1) * 8
 }
 
 // strideFor rounds up to an odd number of cache lines, so that columns spread over the cache's sets.

@@ -1,0 +1,52 @@
+package bulk
+
+import (
+	"encoding/binary"
+	"math"
+
+	"laplaced/internal/bulk/stream"
+)
+
+// Cell is a value of a table in eight bytes: a finite number, or a quiet NaN whose spare bits hold a Kind and a payload.
+type Cell float64
+
+// Kind is the type of a Cell.
+type Kind uint8
+
+// The kinds.
+const (
+	Number    Kind = iota
+	Missing        // null, or left out
+	Boolean        // the payload is 0 or 1
+	Text           // the payload locates the text
+	Other          // an array, an object or a number that overflows
+	Undecided      // for a reader to replace once it has seen the whole column
+)
+
+const (
+	quietNaN    = 0x7ff8 << payloadBits
+	payloadBits = 48
+)
+
+// Box returns a cell that is not a number.
+func Box(kind Kind, payload uint64) Cell {
+	return Cell(math.Float64frombits(quietNaN | uint64(kind)<<payloadBits | payload))
+}
+
+// Kind returns the cell's type.
+func (c Cell) Kind() Kind {
+	if !math.IsNaN(float64(c)) {
+		return Number
+	}
+	return Kind(math.Float64bits(float64(c)) >> payloadBits & 7)
+}
+
+// Payload returns what Box was given.
+func (c Cell) Payload() uint64 { return math.Float64bits(float64(c)) & (1<<payloadBits - 1) }
+
+// TextCell copies text to a piece on its way to Frame.Append, and returns its cell there.
+func TextCell(p *stream.Piece, text []byte) Cell {
+	cell := Box(Text, uint64(len(p.Text)))
+	p.Text = append(binary.AppendUvarint(p.Text, uint64(len(text))), text...)
+	return cell
+}

@@ -1,0 +1,218 @@
+package bulk
+
+import (
+	"bytes"
+
+	"laplaced/internal/bulk/decimal"
+	"laplaced/internal/bulk/stream"
+	"laplaced/internal/engine/model"
+	"laplaced/internal/matrix"
+)
+
+// allowance is what an array may hold beside numbers and rows.
+type allowance uint8
+
+const (
+	booleans  allowance = 1 << iota // as 0 and 1
+	plainList                       // as one column
+)
+
+// numbers is the stream.Format of a vector or a matrix. A record is an element and the comma after it.
+type numbers struct {
+	s       *scanner
+	allowed allowance
+	flat    bool // the elements are numbers, not rows
+	cols    int  // -1 until the first row is read
+	keep    func(*stream.Piece) error
+}
+
+func vectorAt(allowed allowance, field func(*Request) *[]float64) route {
+	return route{lift: func(s *scanner) error {
+		vector := []float64{}
+		err := s.records(&numbers{s: s, allowed: allowed, flat: true, cols: 1, keep: func(p *stream.Piece) error {
+			if need := len(vector) + p.Rows; need > cap(vector) {
+				size := max(need+1, 2*cap(vector)) // the last element comes alone
+				if x := s.request.X; x != nil && field(s.request) == &s.request.Y && x.Rows() >= need {
+					size = x.Rows()
+				}
+				if err := s.limits.Take(8 * (size - cap(vector))); err != nil {
+					return err
+				}
+				vector = append(make([]float64, 0, size), vector...)
+			}
+			vector = append(vector, p.Values...)
+			return nil
+		}})
+		*field(s.request) = vector
+		return err
+	}}
+}
+
+func matrixAt(allowed allowance, field func(*Request) **matrix.Matrix) route {
+	return route{lift: func(s *scanner) error {
+		m := matrix.New(0, 0)
+		err := s.records(&numbers{s: s, allowed: allowed, cols: -1, keep: func(p *stream.Piece) error {
+			if m.Rows() == 0 {
+				m = matrix.New(0, len(p.Values)/p.Rows)
+			}
+			if err := s.limits.Take(matrix.Bytes(m.Rows()+p.Rows, m.Cols()) - matrix.Bytes(m.Rows(), m.Cols())); err != nil {
+				return err
+			}
+			m.AppendRows(p.Rows, p.Values)
+			return nil
+		}})
+		*field(s.request) = m
+		return err
+	}}
+}
+
+func (n *numbers) Boundary(b []byte) int {
+	if !n.flat {
+		return bytes.IndexByte(b, '[')
+	}
+	if comma := bytes.IndexByte(b, ','); comma >= 0 {
+		return pastSpace(b, comma+1)
+	}
+	return -1
+}
+
+func (n *numbers) Quick(b []byte, p *stream.Piece) int {
+	if n.cols < 0 {
+		return 0
+	}
+	used := pastSpace(b, 0)
+	for !p.Full() {
+		var comma int
+		if n.flat {
+			p.Values, comma = n.list(b, used, p.Values, 1)
+		} else if at(b, used) == '[' {
+			var end int
+			if p.Values, end = n.list(b, pastSpace(b, used+1), p.Values, n.cols); at(b, end) != ']' {
+				break
+			}
+			comma = pastSpace(b, end+1)
+		} else {
+			break
+		}
+		if len(p.Values) != (p.Rows+1)*n.cols || at(b, comma) != ',' {
+			break
+		}
+		p.Rows, used = p.Rows+1, pastSpace(b, comma+1)
+	}
+	p.Values = p.Values[:p.Rows*n.cols]
+	return used
+}
+
+// list appends up to most numbers, separated by commas, from b[i:]. It returns the index of the token after the last.
+func (n *numbers) list(b []byte, i int, values []float64, most int) ([]float64, int) {
+	after := i
+	for range most {
+		value, end, _ := decimal.Parse(b, i, '.')
+		if end == i {
+			var cell Cell
+			if cell, end = literal(b, i); cell.Kind() != Boolean || n.allowed&booleans == 0 {
+				break
+			}
+			value = float64(cell.Payload())
+		}
+		values = append(values, value)
+		if after = end; at(b, after) != ',' {
+			if after = pastSpace(b, after); at(b, after) != ',' {
+				break
+			}
+		}
+		i = pastSpace(b, after+1)
+	}
+	return values, after
+}
+
+func (n *numbers) Store(p *stream.Piece) error {
+	n.s.top().index += p.Rows
+	return n.store(p)
+}
+
+func (n *numbers) store(p *stream.Piece) error {
+	if n.s.fault != nil {
+		return nil
+	}
+	return n.keep(p)
+}
+
+func (n *numbers) Careful(p *stream.Piece) (bool, error) {
+	c, err := n.s.peek()
+	if err != nil {
+		return false, err
+	}
+	if n.cols < 0 && c != '[' && n.allowed&plainList != 0 {
+		n.flat, n.cols = true, 1
+	}
+	switch {
+	case n.flat:
+		err = n.number(p)
+	case c == '[':
+		err = n.row(p)
+	default:
+		err = n.s.rejectValue("a row: an array of numbers")
+	}
+	if p.Rows = 1; err == nil {
+		err = n.store(p)
+	}
+	if err != nil {
+		return false, err
+	}
+	return n.s.next(']')
+}
+
+func (n *numbers) row(p *stream.Piece) error {
+	s, count := n.s, 0
+	err := s.elements(func(j int) error {
+		count++
+		if most := s.limits.Columns; most > 0 && j == most && n.cols < 0 {
+			if err := s.reject(func(at model.Path) error {
+				field := at[:len(at)-2]
+				return Exceeded(LimitColumns, most, field, "%s has too many columns", Describe(field))
+			}); err != nil {
+				return err
+			}
+		}
+		err := n.number(p)
+		if n.cols >= 0 && j >= n.cols || s.fault != nil {
+			p.Values = p.Values[:0] // the row is lost, and is only counted
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case n.cols < 0 && s.fault == nil:
+		n.cols = count
+	case count != n.cols:
+		return s.rejectf("has length %d, and the first row has length %d", count, n.cols)
+	}
+	return nil
+}
+
+func (n *numbers) number(p *stream.Piece) error {
+	s := n.s
+	c, err := s.peek()
+	if err != nil {
+		return err
+	}
+	if c == '[' || c == '{' {
+		return s.rejectValue("a number")
+	}
+	t, err := s.scalar()
+	switch kind := t.cell.Kind(); {
+	case err != nil:
+		return err
+	case kind == Number:
+		p.Values = append(p.Values, float64(t.cell))
+	case kind == Boolean && n.allowed&booleans != 0:
+		p.Values = append(p.Values, float64(t.cell.Payload()))
+	case kind == Other:
+		return s.rejectToken(t, "within the range of a float64")
+	default:
+		return s.rejectToken(t, "a number")
+	}
+	return nil
+}
