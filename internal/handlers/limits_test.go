@@ -1,0 +1,190 @@
+package handlers
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"laplaced/api"
+	"laplaced/internal/engine"
+)
+
+// large is quick to run, and long enough to be given the large lane's slot.
+func large(seed int) string {
+	return regression("", fmt.Sprintf(`,"seed":%d`, seed)) + strings.Repeat(" ", int(250*time.Millisecond)/decodeWork+1)
+}
+
+func TestRefusalsNameTheLimitBeforeTheAllocation(t *testing.T) {
+	f := start(t, func(c *Config) {
+		c.MaxBody, c.MaxSkeleton, c.MaxBatch, c.MaxSampledWork, c.MemoryBudget = 8<<20, 1<<20, 3, 1e6, 24<<20
+	})
+	ids := "id,y\n"
+	for i := range 3000 {
+		ids += fmt.Sprintf("patient%d,%d\n", i, i%2)
+	}
+	padded := rate + strings.Repeat(" ", 9<<20)
+	gzipped := []string{"Content-Encoding", "gzip"}
+	for _, c := range []struct {
+		path, body, flag string
+		headers          []string
+	}{
+		{single, padded, "-max-body", nil},
+		{single, zipped(padded), "-max-body", gzipped},
+		{single, `{"model":{"type":"multinomial","counts":` + list("1", 100_000) + `}}`, "-max-dimension", nil},
+		{single, `{"model":{"type":"poisson_regression","y":[1],"x":[` + list("1", 2001) + `]}}`, "-max-dimension", nil},
+		{single, `{"model":{"type":"exponential_family","family":"poisson","summary":{"n":1,"sum":` + list("1", 2001) + `}}}`, "-max-dimension", nil},
+		{single, form("request", strings.Replace(tableOf, "x1", "id", 1), "data", ids), "-max-dimension", []string{"Content-Type", formType}},
+		{single, regression("", `,"include":{"draws":1000000000}`), "-max-draws", nil},
+		{single, regression("", `,"include":{"sampled_bound":1e9}`), "-max-draws", nil},
+		{single, regression("", `,"include":{"sampled_bound":1e6}`), "-max-sampled-work", nil},
+		{single, `{"seed":` + strings.Repeat("[", 1e5), "-max-nesting", nil},
+		{single, regression(`,"names":["`+strings.Repeat("a", 2<<20)+`"]`, ""), "-max-skeleton", nil},
+		{batch, batchOf(rate, rate, rate, rate), "-max-batch", nil},
+		{single, `{"model":{"type":"multinomial","counts":` + list("1", 2000) + `}}`, "-memory", nil},
+		{single, zipped(`{"model":{"x":` + list(list("0", 50), 75_000) + `}}`), "-memory", gzipped},
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		r := f.post(c.path, c.body, c.headers...)
+		runtime.ReadMemStats(&after)
+		if r.StatusCode != http.StatusRequestEntityTooLarge || !strings.Contains(string(r.body), c.flag) {
+			t.Errorf("got %d %.300s, want 413 and %s", r.StatusCode, r.body, c.flag)
+		}
+		if used := after.TotalAlloc - before.TotalAlloc; used > 48<<20 {
+			t.Errorf("the refusal for %s allocated %d bytes", c.flag, used)
+		}
+	}
+	f.do(http.MethodPost, single, io.MultiReader(strings.NewReader(padded))).refused(api.ProblemCodeTooLarge, "", "-max-body")
+}
+
+func TestDeadlineAndDepartureStopTheWork(t *testing.T) {
+	untilDone := func(ctx context.Context, _ engine.Options) error {
+		<-ctx.Done()
+		return ctx.Err()
+	}
+	f := start(t, func(c *Config) { c.Deadline = time.Millisecond })
+	f.interpose(untilDone)
+	f.post(single, rate).refused(api.ProblemCodeTimeLimit, "", "-deadline")
+	contains(t, f.post(batch, batchOf(rate)).ok(), "time_limit")
+
+	f = start(t)
+	started := make(chan bool)
+	f.interpose(func(ctx context.Context, options engine.Options) error {
+		started <- true
+		return untilDone(ctx, options)
+	})
+	body := form("request", tableOf, "data", tableCSV)
+	conn := f.dial(len(body), "Content-Type: "+formType+"\r\n", body)
+	<-started
+	check(t, conn.Close())
+	f.await("the request to end", func() bool { return strings.Contains(f.log.String(), `"status":499`) })
+}
+
+func TestPanicCostsOneRequest(t *testing.T) {
+	f := start(t)
+	f.interpose(func(_ context.Context, options engine.Options) error {
+		if options.Seed == 13 {
+			panic("a patient's name")
+		}
+		return nil
+	})
+	unlucky := regression("", `,"seed":13`)
+	f.post(single, unlucky, "X-Request-Id", "r-13").refused(api.ProblemCodeInternal, "", "r-13")
+	contains(t, f.post(batch, batchOf(unlucky, rate)).ok(), `"internal"`, `"result"`)
+	f.post(single, rate).ok()
+	if log := f.log.String(); !strings.Contains(log, "TestPanicCostsOneRequest") || strings.Contains(log, "patient") {
+		t.Errorf("the log must have the stack and not the value: %s", log)
+	}
+}
+
+func TestSmallRequestsPassALargeOneThatFillsItsLane(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	f := start(t, func(c *Config) { c.MaxQueue = 0 })
+	started, finish := make(chan bool), make(chan bool)
+	f.interpose(func(_ context.Context, options engine.Options) error {
+		if options.Seed == 2 {
+			started <- true
+			<-finish
+		}
+		return nil
+	})
+	body := large(2)
+	conn := f.dial(len(body), "", body)
+	<-started
+
+	f.post(single, rate).ok()
+	// This client sends everything before it reads, and must still get the refusal.
+	f.answerOn(f.dial(len(body), "", body)).refused(api.ProblemCodeOverloaded, "")
+	contains(t, f.get("/metrics").ok(), `laplaced_admission_running{lane="large"} 1`)
+	close(finish)
+	f.answerOn(conn).ok()
+}
+
+func TestStalledSendersHoldNoSlot(t *testing.T) {
+	f := start(t, func(c *Config) { c.StallTimeout, c.MemoryBudget = time.Minute, 256<<20 })
+	var stalled []net.Conn
+	for range 20 {
+		stalled = append(stalled, f.dial(400<<20, "", `{"model":{"x":[[1,2],[3`))
+	}
+	f.await("the stalled clients to wait with no slot", func() bool {
+		return strings.Contains(f.get("/metrics").ok(), "laplaced_requests_in_flight 21") && f.admission.Usage().Running == [3]int{}
+	})
+	f.post(single, rate).ok()
+	for _, conn := range stalled {
+		check(t, conn.Close())
+	}
+}
+
+func TestSlowClientsAreCutOff(t *testing.T) {
+	f := start(t, func(c *Config) { c.StallTimeout = 200 * time.Millisecond })
+	f.answerOn(f.dial(1000, "", `{"model"`)).refused(api.ProblemCodeTooSlow, "", "stalled")
+
+	dribbler := f.dial(1<<20, "", `{`)
+	go func() {
+		for _, err := dribbler.Write([]byte(" ")); err == nil; _, err = dribbler.Write([]byte(" ")) {
+			time.Sleep(10 * time.Millisecond)
+		}
+	}()
+	f.await("the dribbler to be refused", func() bool { return strings.Count(f.log.String(), "too_slow") == 2 })
+
+	body := regression("", `,"include":{"draws":500000}`)
+	f.dial(len(body), "", body) // and never read
+	f.await("the deaf client to be dropped", func() bool { return strings.Contains(f.log.String(), `"status":499`) })
+}
+
+func TestWorkMayOutlastTheStallTimeout(t *testing.T) {
+	f := start(t, func(c *Config) { c.StallTimeout = 200 * time.Millisecond })
+	f.interpose(func(ctx context.Context, _ engine.Options) error {
+		time.Sleep(300 * time.Millisecond)
+		return ctx.Err()
+	})
+	f.post(single, zipped(rate), "Content-Encoding", "gzip").ok()
+}
+
+// dial opens a request that declares a length, and sends the start of its body.
+func (f *fixture) dial(length int, headers, sent string) net.Conn {
+	conn, err := net.Dial("tcp", f.server.Listener.Addr().String())
+	check(f.t, err)
+	f.t.Cleanup(func() { _ = conn.Close() })
+	_, err = fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: test\r\nContent-Length: %d\r\n%s\r\n", single, length, headers)
+	check(f.t, err)
+	_, err = io.WriteString(conn, sent)
+	check(f.t, err)
+	return conn
+}
+
+func (f *fixture) answerOn(conn net.Conn) response {
+	f.t.Helper()
+	request, err := http.NewRequest(http.MethodPost, single, nil)
+	check(f.t, err)
+	reply, err := http.ReadResponse(bufio.NewReader(conn), request)
+	check(f.t, err)
+	return receive(f.t, request, reply)
+}
