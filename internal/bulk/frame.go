@@ -2,6 +2,7 @@ package bulk
 
 import (
 	"encoding/binary"
+	"math"
 
 	"laplaced/internal/bulk/stream"
 	"laplaced/internal/matrix"
@@ -13,8 +14,8 @@ const (
 	sliceBytes  = 24
 
 	// A Text payload is a page's number, then an offset into it.
-	offsetBits = 24
-	pageBytes  = 256 << 10
+	offsetBits = 32
+	pageBytes  = 1 << 20
 )
 
 // Frame holds the cells of a table by column, for package table.
@@ -125,23 +126,20 @@ func (f *Frame) keepTexts(p *stream.Piece, limits Limits) error {
 	if len(p.Text) == 0 {
 		return nil
 	}
+	last := len(f.pages) - 1
+	if last < 0 || len(p.Text) > cap(f.pages[last])-len(f.pages[last]) {
+		size := max(len(p.Text), min(pageBytes, 1<<10<<min(len(f.pages), 16)))
+		if err := limits.Take(size); err != nil {
+			return err
+		}
+		f.pages, last = append(f.pages, make([]byte, 0, size)), last+1
+	}
+	start, tag := uint64(last)<<offsetBits|uint64(len(f.pages[last])), math.Float64bits(float64(Box(Text, 0)))>>payloadBits
+	f.pages[last] = append(f.pages[last], p.Text...)
 	for i, v := range p.Values {
-		if Cell(v).Kind() != Text {
-			continue
+		if bits := math.Float64bits(v); bits>>payloadBits == tag {
+			p.Values[i] = math.Float64frombits(bits + start)
 		}
-		text := p.Text[Cell(v).Payload():]
-		length, n := binary.Uvarint(text)
-		text = text[:n+int(length)]
-		last := len(f.pages) - 1
-		if last < 0 || len(text) > cap(f.pages[last])-len(f.pages[last]) {
-			size := max(len(text), min(pageBytes, 1<<10<<min(len(f.pages), 16)))
-			if err := limits.Take(size); err != nil {
-				return err
-			}
-			f.pages, last = append(f.pages, make([]byte, 0, size)), last+1
-		}
-		p.Values[i] = float64(Box(Text, uint64(last)<<offsetBits|uint64(len(f.pages[last]))))
-		f.pages[last] = append(f.pages[last], text...)
 	}
 	return nil
 }

@@ -66,7 +66,8 @@ func matrixAt(allowed allowance, field func(*Request) **matrix.Matrix) route {
 	}}
 }
 
-func (n *numbers) Boundary(b []byte) int {
+func (n *numbers) Boundary(b []byte, from int) int {
+	b = b[from:]
 	if !n.flat {
 		return bytes.IndexByte(b, '[')
 	}

@@ -32,7 +32,7 @@ func frameAt(field func(*Request) **Frame) route {
 	}}
 }
 
-func (o *objects) Boundary(b []byte) int { return bytes.IndexByte(b, '{') }
+func (o *objects) Boundary(b []byte, from int) int { return bytes.IndexByte(b[from:], '{') }
 
 func (o *objects) Quick(b []byte, p *stream.Piece) int {
 	used := pastSpace(b, 0)

@@ -45,6 +45,7 @@ type csvReader struct {
 	limits bulk.Limits
 	frame  *bulk.Frame
 
+	folded map[string]string // the wanted names, by their folded form
 	header []string
 	slots  []slot // one for each cell of a row, once the first row has shown their number
 	shown  []evidence
@@ -64,7 +65,7 @@ type slot struct {
 
 func readCSV(ctx context.Context, d *Description, r io.Reader, limits bulk.Limits) (*source, error) {
 	text := transform.NewReader(bufio.NewReaderSize(r, 32<<10), unicode.BOMOverride(transform.Nop))
-	c := &csvReader{limits: limits, frame: new(bulk.Frame)}
+	c := &csvReader{limits: limits, frame: new(bulk.Frame), folded: map[string]string{}}
 	c.Stream = stream.Open(ctx, io.MultiReader(text, strings.NewReader("\n")), limits.Take)
 	defer c.Close()
 
@@ -91,6 +92,7 @@ func (c *csvReader) readHeader(d *Description) (err error) {
 			return model.Invalidf(tablePath, "two columns are named %s but for spaces round it, which a CSV does not keep", bulk.Quote(name))
 		}
 		wanted[strings.TrimSpace(name)] = j
+		c.folded[fold(name)] = strings.TrimSpace(name)
 		c.frame.AddColumn(name)
 	}
 	if c.header, err = c.findHeader(wanted); err != nil {
@@ -128,10 +130,16 @@ func (c *csvReader) more() error {
 // row returns the number of the next row, as a spreadsheet shows it.
 func (c *csvReader) row() int { return c.frame.Rows() + c.skipped + 1 }
 
-func (c *csvReader) Boundary(b []byte) int {
-	for i, char := range b {
-		if char == '\n' || char == '\r' {
-			return pastBreak(b, i)
+// longQuote is how far a quote is followed in a guess, as it may be a mark of inches that opens nothing.
+const longQuote = 4 << 10
+
+func (c *csvReader) Boundary(b []byte, from int) int {
+	quoted := bytes.Count(b[:from], []byte{'"'})%2 == 1
+	for i, char := range b[from:] {
+		if char == '"' {
+			quoted = !quoted
+		} else if (char == '\n' || char == '\r') && (!quoted || i > longQuote) {
+			return pastBreak(b[from:], i)
 		}
 	}
 	return -1
@@ -176,7 +184,7 @@ func (c *csvReader) quickRow(b []byte, i int, p *stream.Piece, row []float64, sh
 			}
 			value, end, decimals := decimal.Parse(b, start, *mark)
 			if end > start && end < len(b) && c.endsField(b[end]) {
-				if decimals > 0 {
+				if shown[slot.column]&evidenceFor(*mark, decimalPoint) == 0 && decimals > 0 { // until the column has shown its mark
 					value = float64(spelled{value: value, mark: *mark, doubtful: decimals == 3 && isDoubtful(b[start:end])}.cell(&shown[slot.column]))
 				}
 				row[slot.column], i, empty = value, end, false

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -88,16 +89,35 @@ func (c *csvReader) tryHeader(separator byte, wanted map[string]int) (candidate,
 	if len(fields) > bulk.MaxTableColumns {
 		return row, bulk.Exceeded(bulk.LimitTableColumns, bulk.MaxTableColumns, nil, "CSV row %d has too many cells", c.skipped+1)
 	}
-	seen := map[string]bool{}
 	for _, field := range fields {
-		name := string(field)
-		if _, ok := wanted[name]; ok {
-			seen[name] = true
-		}
-		row.names = append(row.names, name)
+		row.names = append(row.names, string(field))
 	}
-	row.length, row.found = length, len(seen)
+	row.length, row.found = length, c.matchNames(row.names, wanted)
 	return row, nil
+}
+
+// matchNames counts the wanted columns among names. Where one is there only in another case or the like, that name is
+// respelled as the request has it.
+func (c *csvReader) matchNames(names []string, wanted map[string]int) int {
+	found := map[string]bool{}
+	for _, name := range names {
+		if _, ok := wanted[name]; ok {
+			found[name] = true
+		}
+	}
+	if len(found) == len(wanted) {
+		return len(found)
+	}
+	exact := maps.Clone(found)
+	for k, name := range names {
+		if _, ok := wanted[name]; ok {
+			continue
+		}
+		if spelled, ok := c.folded[fold(name)]; ok && !exact[spelled] {
+			names[k], found[spelled] = spelled, true
+		}
+	}
+	return len(found)
 }
 
 // longestHeader bounds how far a quote in a title is followed.

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"math"
 	"slices"
 
 	"laplaced/internal/bulk"
@@ -18,7 +19,7 @@ func (s *source) outcomes(name string, positive any) ([]float64, error) {
 	}
 	if positive == nil && !text {
 		y, err := s.numbers(name)
-		if i := slices.IndexFunc(y, func(v float64) bool { return v != 0 && v != 1 && v != -1 }); i >= 0 {
+		if i := slices.IndexFunc(y, func(v float64) bool { return v*v != math.Abs(v) }); i >= 0 {
 			return nil, s.faultf(i, name, "%v is not 0/1 or -1/+1: %s, or name the trials if it counts successes", y[i], advice)
 		}
 		return y, err
@@ -60,7 +61,7 @@ func (s *source) markPositive(name string, positive value, values []value, codes
 		case wanted.find(v, s.csv) == 0 || sameBit(v, positive):
 			codes[k] = 1
 		case v.folded() == positive.folded():
-			return s.faultf(v.row, name, "%s differs only by case or spacing from positive, which is %s", v, positive)
+			return s.faultf(v.row, name, "%s differs only by %s from positive, which is %s", v, slips, positive)
 		case placeholder.MatchString(v.folded()):
 			return s.faultf(v.row, name, "%s would count as 0, but may be a missing value: leave the cell empty if it is", v)
 		}

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"laplaced/internal/bulk"
 	"laplaced/internal/engine/model"
@@ -89,6 +90,9 @@ func (s *source) isMissing(c bulk.Cell, given *levels) bool {
 		return c.Kind() == bulk.Missing
 	}
 	text := s.frame.Text(c)
+	if len(text) > 0 && text[0] > ' ' && text[0] != 'N' && text[0] < utf8.RuneSelf {
+		return false
+	}
 	if trimmed := bytes.TrimSpace(text); len(trimmed) > 0 && string(trimmed) != "NA" {
 		return false
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"laplaced/internal/bulk"
+	"laplaced/internal/engine/model"
 )
 
 // spelled is a number as a CSV cell writes it.
@@ -131,11 +132,13 @@ func (n spelled) cell(column *evidence) bulk.Cell {
 func (d *dialect) divisor(mark byte, column, file evidence) float64 {
 	same, other := evidenceFor(mark, decimalPoint), evidenceFor(otherMark(mark), decimalPoint)
 	switch {
-	case column&same == 0 && column&evidenceFor(otherMark(mark), groupedWithPoint) != 0:
+	case column&same != 0:
+		return 1000
+	case column&evidenceFor(otherMark(mark), groupedWithPoint) != 0:
 		return 1
 	case column&(other|evidenceFor(otherMark(mark), doubtfulPoint)) != 0:
 		return 0
-	case column&same != 0, file&(same|other) == same:
+	case file&(same|other) == same:
 		return 1000
 	case mark == '.' && d.pointIsUsual() && file&other == 0:
 		return 1000
@@ -150,6 +153,11 @@ func (s *source) settleDoubts(shown []evidence) error {
 		file |= column
 	}
 	for j, name := range s.frame.Names() {
+		for _, mark := range []byte(".,") {
+			if shown[j]&evidenceFor(mark, decimalPoint) != 0 && shown[j]&evidenceFor(otherMark(mark), groupedWithPoint) != 0 {
+				return model.Invalidf(nil, "the CSV column %s uses %q both for decimals and for thousands: write its numbers one way", bulk.Quote(name), mark)
+			}
+		}
 		if shown[j]&(doubtfulPoint|doubtfulComma) == 0 {
 			continue
 		}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"laplaced/internal/bulk"
 )
 
@@ -62,8 +64,15 @@ func (v value) kindName() string {
 	return map[bulk.Kind]string{bulk.Number: "a number", bulk.Boolean: "a boolean", bulk.Text: "text"}[v.kind]
 }
 
-// folded is the label without the differences that may be slips of the keyboard: case and spacing.
-func (v value) folded() string { return strings.Join(strings.Fields(strings.ToLower(v.label)), " ") }
+// slips are the differences that fold removes.
+const slips = "case, spacing, a final stop or Unicode form"
+
+// fold removes the differences between texts that are likely to be unintended.
+func fold(text string) string {
+	return strings.TrimSuffix(strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(text))), " "), ".")
+}
+
+func (v value) folded() string { return fold(v.label) }
 
 var truthWords = map[string]float64{"false": 0, "no": 0, "true": 1, "yes": 1}
 
@@ -130,7 +139,7 @@ func (s *source) recode(name string, codes []float64) {
 	}
 }
 
-// refuseLookalikes refuses two values that differ only by case or spacing, but for the words of truth.
+// refuseLookalikes refuses two values that differ only by slips, but for the words of truth.
 func (s *source) refuseLookalikes(name string, values []value, advice string) error {
 	seen := map[string]value{}
 	for _, v := range values {
@@ -138,7 +147,7 @@ func (s *source) refuseLookalikes(name string, values []value, advice string) er
 			continue
 		}
 		if first, ok := seen[v.folded()]; ok {
-			return s.faultf(v.row, name, "%s differs only by case or spacing from %s in %s: spell them alike%s", v, first, s.row(first.row), advice)
+			return s.faultf(v.row, name, "%s differs only by %s from %s in %s: spell them alike%s", v, slips, first, s.row(first.row), advice)
 		}
 		seen[v.folded()] = v
 	}

@@ -33,8 +33,8 @@ func (p *Piece) Reset() { p.Rows, p.Values, p.Text, p.Flags = 0, p.Values[:0], p
 // Its work counts only if it began just where the record before it ended. Every error comes from the careful way or from
 // Store, in the order of the input, so the outcome does not depend on the number of cores or on how the bytes arrive.
 type Format interface {
-	// Boundary guesses where in b a record starts, or returns -1.
-	Boundary(b []byte) int
+	// Boundary guesses where in b[from:] a record starts, as an index into that, or returns -1. One should start at b[0].
+	Boundary(b []byte, from int) int
 	// Quick parses whole records from the start of b into an empty piece, and returns the bytes used. Several calls may
 	// run at once, and beside Store, but not beside Careful.
 	Quick(b []byte, into *Piece) int
@@ -115,7 +115,7 @@ func (s *Stream) parseWindow(f Format) (rest []Piece, end int64, err error) {
 	window := s.Unread[:min(len(s.Unread), windowBytes)]
 	end = s.Offset()
 	for len(window) > pieceBytes {
-		cut := f.Boundary(window[pieceBytes:])
+		cut := f.Boundary(window, pieceBytes)
 		if cut < 0 {
 			break
 		}
