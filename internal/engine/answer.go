@@ -44,7 +44,7 @@ type Answer struct {
 // Certificate bounds the distance between the Gaussian as returned and the true posterior.
 type Certificate struct {
 	TV      float64
-	Method  string  // evidence_gap, weighted_gap, conjugate, enclosure, katsevich, katsevich_refined or trivial
+	Method  string  // evidence_gap, conjugate, enclosure, katsevich, katsevich_refined or trivial
 	KL      float64 // bounds KL(Gaussian || posterior); infinite if there is no bound
 	Bounds  []Bound // with Options.AllBounds
 	Sampled *Sampled

@@ -1,6 +1,9 @@
 package model
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Kind says why a model has no answer.
 type Kind string
@@ -32,4 +35,17 @@ func (e *Error) Error() string { return e.Detail }
 // Invalidf returns an Invalid error about the field at path.
 func Invalidf(path Path, format string, args ...any) error {
 	return &Error{Kind: Invalid, Path: path, Detail: fmt.Sprintf(format, args...)}
+}
+
+// List lists names for a message, the first dozen of many.
+func List(names []string) string {
+	const most = 12
+	quoted := make([]string, 0, most)
+	for _, name := range names[:min(most, len(names))] {
+		quoted = append(quoted, fmt.Sprintf("%q", name))
+	}
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(names)-most)
+	}
+	return strings.Join(quoted, ", ")
 }

@@ -1,13 +1,17 @@
 // Package model checks a likelihood and a prior and turns them into a posterior in working coordinates.
 package model
 
-import "laplaced/internal/matrix"
+import (
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/matrix"
+)
 
 // Spec is a likelihood with its data, as yet unchecked: a *Regression, a *Multinomial or an *ExponentialFamily.
 // Optional fields are nil when left out. Every number in a Spec or a Prior must be finite.
 type Spec interface {
 	// Shape gives the size of the problem without reading or allocating for it.
 	Shape() Shape
+	build(run *kernel.Runner, prior Prior) (*Model, error)
 }
 
 // Shape is the size of a problem.
@@ -105,6 +109,3 @@ func (r *Regression) Shape() Shape {
 
 // Shape implements Spec.
 func (m *Multinomial) Shape() Shape { return Shape{Rows: len(m.Counts), Parameters: len(m.Counts)} }
-
-// Shape implements Spec.
-func (e *ExponentialFamily) Shape() Shape { return Shape{Rows: 2, Parameters: 2} }

@@ -1,0 +1,112 @@
+// Package certify proves bounds on the distance between a Gaussian fit and its posterior. Each method has a file with
+// its proof sketched on top; docs/certificates.md gives the proofs.
+//
+// Throughout, theta = mean + W'z whitens the Gaussian, E is over z ~ N(0, I), and R(z) = V(theta) - V(mean) - |z|^2/2.
+// The posterior's density is the Gaussian's times exp(-R - u), where u = log E exp(-R).
+package certify
+
+import (
+	"fmt"
+	"math"
+
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/mode"
+)
+
+// The methods.
+const (
+	EvidenceGap      = "evidence_gap"
+	Conjugate        = "conjugate"
+	Enclosure        = "enclosure"
+	Katsevich        = "katsevich"
+	KatsevichRefined = "katsevich_refined"
+	Trivial          = "trivial"
+)
+
+var inf = math.Inf(1)
+
+// Bounds holds what is proved of a fit, rounding included. What is not proved is infinite.
+type Bounds struct {
+	TV           float64
+	KL, Reverse  float64 // KL(Gaussian || posterior) and KL(posterior || Gaussian)
+	Lower, Upper float64 // on u, the log evidence less Laplace's estimate of it
+}
+
+func unbounded() Bounds { return Bounds{TV: inf, KL: inf, Reverse: inf, Lower: -inf, Upper: inf} }
+
+// meet keeps the better of each pair of bounds. A NaN never wins.
+func (b *Bounds) meet(other Bounds) {
+	b.TV, b.KL, b.Reverse = least(b.TV, other.TV), least(b.KL, other.KL), least(b.Reverse, other.Reverse)
+	b.Lower, b.Upper = -least(-b.Lower, -other.Lower), least(b.Upper, other.Upper)
+}
+
+func least(proved, candidate float64) float64 {
+	if candidate < proved {
+		return candidate
+	}
+	return proved
+}
+
+// Result is one method's bounds. If it has no bound on TV, Reason says why.
+type Result struct {
+	Method string
+	Bounds
+	Reason string
+	tails  tails // nil unless the method also bounds the posterior's tails
+}
+
+func failed(method, format string, args ...any) Result {
+	return Result{Method: method, Bounds: unbounded(), Reason: fmt.Sprintf(format, args...)}
+}
+
+// Options say what to keep beside the least bound.
+type Options struct {
+	All   bool // run the methods that cannot win
+	Tails bool // keep what Above and Quantile need
+}
+
+// Certificate is the intersection of every method's bounds, for the Gaussian in working coordinates.
+type Certificate struct {
+	Bounds
+	Method  string // of the least TV
+	Results []Result
+	fit     *mode.Fit
+}
+
+// Certify runs every method that can improve on the others.
+func Certify(run *kernel.Runner, fit *mode.Fit, options Options) *Certificate {
+	c := &Certificate{Bounds: unbounded(), Method: Trivial, fit: fit}
+	c.TV = 1
+	gap, skewness := evidenceGap(run, fit, options.Tails)
+	c.add(gap)
+	c.add(conjugate(fit))
+	c.add(enclose(run, fit, c.Bounds))
+	toBeat := c.TV
+	if options.All {
+		toBeat = inf
+	}
+	for _, result := range katsevich(run, fit, skewness, toBeat) {
+		c.add(result)
+	}
+	return c
+}
+
+func (c *Certificate) add(r Result) {
+	// Each method speaks of the Gaussian with the exact Hessian, which lies within HessianError of ours.
+	if r.TV += c.fit.HessianError; c.fit.HessianError > maxHessianError {
+		r = failed(r.Method, "float64 cannot hold the Hessian accurately enough")
+	} else if r.Reason == "" && !(r.TV >= 0) {
+		r = failed(r.Method, "the bound could not be computed in float64")
+	}
+	if r.TV < c.TV {
+		c.Method = r.Method
+	}
+	c.meet(r.Bounds)
+	c.Results = append(c.Results, r)
+}
+
+// maxHessianError is as far as the allowances for rounding, which are of first order, are trusted.
+const maxHessianError = 0.01
+
+// fromKL bounds TV by either divergence: the inequalities of Pinsker, and of Bretagnolle and Huber.
+func fromKL(k float64) float64 { return min(math.Sqrt(k/2), math.Sqrt(-math.Expm1(-k))) }

@@ -1,0 +1,100 @@
+package certify
+
+// Chernoff's inequality: for any lambda > 0 the posterior has P(t >= x) <= exp(u(lambda) - u - lambda x), where
+// u(lambda) = log E exp(-R + lambda t). V - lambda t is again a ridge posterior, so the evidence gap bounds u(lambda):
+// first under the same Gaussian, for the cost of one pass, and where that is infeasible or loose, after a refit.
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/mode"
+	"laplaced/internal/engine/special"
+)
+
+// tilter bounds log E exp(-R + tilt.(theta - mean)).
+type tilter interface {
+	tilted(run *kernel.Runner, tilt []float64, refit bool) float64
+}
+
+func (g *gap) tilted(run *kernel.Runner, tilt []float64, refit bool) float64 {
+	if g.lift != nil {
+		tilt = g.lift.down.Pull(tilt)
+	}
+	u, _ := g.upper(run, view{tilt: tilt})
+	if refit {
+		u = least(u, g.refitted(run, tilt))
+	}
+	return u + g.marginalShift()
+}
+
+func (g *gap) refitted(run *kernel.Runner, tilt []float64) float64 {
+	fit, posterior := g.fit, g.fit.Posterior
+	posterior.Tilt = tilt
+	from := posterior.With(run, fit.Theta, fit.Data)
+	own := mode.Approach(run, from, 0.05)
+	if own == nil {
+		return inf
+	}
+	u, _ := newGap(run, own).feasibleUpper(run)
+	rounding := from.Noise + own.Noise + fit.HessianError + own.HessianError + special.Eps*float64(fit.Dim()+8)*math.Abs(fit.Factor.LogDet)
+	return u + from.Value - own.Value + (fit.Factor.LogDet-own.Factor.LogDet)/2 + rounding
+}
+
+type chernoff struct {
+	fit *mode.Fit
+	tilter
+}
+
+// refitBudget limits rows x dimension^3, the order of the work to refit for every parameter.
+const refitBudget = 1e12
+
+func (c chernoff) above(run *kernel.Runner, form []float64, x float64, b Bounds) float64 {
+	if x*x/2 <= b.Upper-b.Lower || x <= 0 {
+		return 1
+	}
+	return math.Exp(c.search(run, form, min(x, 12), b, func(lambda, u float64) float64 { return u - b.Lower - lambda*x }))
+}
+
+func (c chernoff) quantile(run *kernel.Runner, form []float64, tail, toBeat float64, b Bounds) float64 {
+	level := -math.Log(tail)
+	lambda := math.Sqrt(2 * (level + b.Upper - b.Lower))
+	if toBeat < 0.9*lambda { // which is what a Gaussian posterior would give
+		return inf
+	}
+	return c.search(run, form, lambda, b, func(lambda, u float64) float64 { return (u - b.Lower + level) / lambda })
+}
+
+// search lowers a bound over lambda, starting from the value that would be best for a Gaussian posterior.
+func (c chernoff) search(run *kernel.Runner, form []float64, start float64, b Bounds, bound func(lambda, u float64) float64) float64 {
+	if !(b.Upper-b.Lower < 1e6) {
+		return inf
+	}
+	at := func(lambda float64, refit bool) float64 {
+		return c.tilted(run, floats.ScaleTo(make([]float64, len(form)), lambda, form), refit)
+	}
+	u := at(start, false)
+	best := least(inf, bound(start, u))
+	if math.Abs(u-b.Upper-start*start/2) < 0.1*start*start {
+		return best
+	}
+	refit := math.Pow(float64(len(form)), 3)*float64(c.fit.Posterior.Likelihood.Rows()) <= refitBudget
+	if refit {
+		u = at(start, true)
+		best = least(best, bound(start, u))
+	}
+	ratio := 0.7 // a tail heavier than the Gaussian's wants a smaller lambda
+	if u-b.Upper < start*start/2 {
+		ratio = 1.5
+	}
+	for lambda, tries := start*ratio, 0; tries < 14; lambda, tries = lambda*ratio, tries+1 {
+		next := bound(lambda, at(lambda, refit))
+		if best < inf && !(next < best-0.01*math.Abs(best)) {
+			return least(best, next)
+		}
+		best = least(best, next)
+	}
+	return best
+}

@@ -1,0 +1,151 @@
+package certify
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/linear"
+	"laplaced/internal/engine/special"
+)
+
+// axis is one whitened coordinate of a grid. The missing second one of a line has a single node and a single cell.
+type axis struct {
+	nodes            []float64
+	spacing, weights []float64 // of the trapezoid rule at each node: plain, and times the Gaussian's density
+	cells            []cell    // those where the Gaussian has mass
+}
+
+// cell lies between two nodes.
+type cell struct {
+	low, high int
+	mass      float64 // the Gaussian's
+	centroid  float64 // of that mass, from 0 at the low node to 1 at the high one
+	far       float64 // the larger magnitude of its ends
+	sag       float64 // its length squared, over 8
+}
+
+const (
+	evenCore = 1.5 // nodes lie at evenCore sinh(j step/evenCore): evenly near the mean, geometrically far from it
+	cellEdge = 8.5 // cells stop here, where the Gaussian's tail is 1e-17
+)
+
+func halfAxis(step, reach float64) int {
+	return int(math.Ceil(evenCore * math.Asinh(reach/evenCore) / step))
+}
+
+func gridNodes(d int, step, reach float64) float64 {
+	return math.Pow(float64(2*halfAxis(step, reach)+1), float64(d))
+}
+
+func newAxis(step, reach float64) axis {
+	half := halfAxis(step, reach)
+	n := 2*half + 1
+	a := axis{nodes: make([]float64, n), spacing: make([]float64, n), weights: make([]float64, n), cells: make([]cell, 0, n)}
+	var outer []cell
+	lastTail, lastDensity := 0.5, 0.0
+	for j := range half + 1 {
+		z := evenCore * math.Sinh(float64(j)*step/evenCore)
+		spacing, density := step*math.Sqrt(1+z*z/(evenCore*evenCore)), special.NormalDensity(z)
+		a.nodes[half-j], a.nodes[half+j] = -z, z
+		a.spacing[half-j], a.spacing[half+j] = spacing, spacing
+		a.weights[half-j], a.weights[half+j] = spacing*density, spacing*density
+		if inner := a.nodes[half+max(0, j-1)]; j > 0 && inner < cellEdge {
+			tail := special.NormalTail(z)
+			mass := lastTail - tail
+			centroid := ((lastDensity-density)/mass - inner) / (z - inner)
+			outer = append(outer, cell{half + j - 1, half + j, mass, centroid, z, (z - inner) * (z - inner) / 8})
+			lastTail = tail
+		}
+		lastDensity = density
+	}
+	for _, c := range outer {
+		a.cells = append(a.cells, cell{2*half - c.high, 2*half - c.low, c.mass, 1 - c.centroid, c.far, c.sag}, c)
+	}
+	return a
+}
+
+// pointAxis stands for the missing dimension. Its cell's centroid is inside, so that no weight of 0 meets an infinite R.
+var pointAxis = axis{nodes: []float64{0}, spacing: []float64{1}, weights: []float64{1}, cells: []cell{{mass: 1, centroid: 0.5}}}
+
+// grid is V at the nodes of two axes, row-major.
+type grid struct {
+	*enclosure
+	step, reach float64
+	axes        [2]axis
+	rise, noise []float64 // V less V at the mean, infinite outside the domain, and its error
+	planes      []plane   // nil unless the grid is to bound the posterior's mass
+}
+
+// plane is what a node knows of V = C + T, for a convex C and a t prior's term T(q). Slopes are whitened.
+type plane struct {
+	value     float64 // C less V at the mean, rounded down
+	slope     [2]float64
+	q         float64
+	formSlope [2]float64
+}
+
+func (e *enclosure) evaluate(run *kernel.Runner, step, reach float64, planes bool) *grid {
+	fit, d := e.fit, e.fit.Dim()
+	g := &grid{enclosure: e, step: step, reach: reach, axes: [2]axis{newAxis(step, reach), pointAxis}}
+	g.axes[d-1] = g.axes[0]
+	width := len(g.axes[1].nodes)
+	n := len(g.axes[0].nodes) * width
+	if g.rise, g.noise = make([]float64, n), make([]float64, n); planes {
+		g.planes = make([]plane, n)
+	}
+	var basis [2][2]float64 // the step in theta along each axis
+	for k := range d {
+		unit := make([]float64, d)
+		unit[k] = 1
+		copy(basis[k][:], fit.Factor.Colour(unit))
+	}
+	run.Each(linear.Blocks(n), probeCost(e.likelihood, d), func(b int, s *kernel.Scratch) {
+		low, high := linear.Span(n, b)
+		z, points := scratchBlock(s, high-low, 2), scratchBlock(s, high-low, d)
+		first, second := z.Column(0), z.Column(1)
+		for k, i, j := 0, low/width, low%width; k < high-low; k++ {
+			first[k], second[k] = g.axes[0].nodes[i], g.axes[1].nodes[j]
+			if j++; j == width {
+				i, j = i+1, 0
+			}
+		}
+		for j, mean := range fit.Theta {
+			kernel.Predict(points.Column(j), z, []float64{basis[0][j], basis[1][j]})
+			floats.AddConst(mean, points.Column(j))
+		}
+		v := probe(run, fit, e.likelihood, points, planes, s)
+		for k := range high - low {
+			if g.rise[low+k] = v.rise(k); !(g.rise[low+k] < inf) {
+				g.rise[low+k] = inf
+				continue
+			}
+			if g.noise[low+k] = v.noise(k, math.Abs(first[k])+math.Abs(second[k])); planes {
+				g.planes[low+k] = v.plane(k, g.rise[low+k]-g.noise[low+k], basis)
+			}
+		}
+	})
+	return g
+}
+
+// plane splits point k's rise into its convex part and the t prior's, with their slopes.
+func (p probed) plane(k int, rise float64, basis [2][2]float64) plane {
+	out, penalty := plane{value: rise}, p.fit.Posterior.Penalty
+	for j := range p.data.Gradient.Cols {
+		for axis, step := range basis {
+			if out.slope[axis] += step[j] * p.data.Gradient.Column(j)[k]; penalty != nil {
+				out.formSlope[axis] += step[j] * p.form.Gradient.Column(j)[k]
+			}
+		}
+	}
+	switch {
+	case penalty == nil:
+	case penalty.DF == 0:
+		out.slope = [2]float64{out.slope[0] + out.formSlope[0]/2, out.slope[1] + out.formSlope[1]/2}
+	default:
+		out.q = p.form.Value[k]
+		out.value -= penalty.Value(out.q)
+	}
+	return out
+}

@@ -1,0 +1,102 @@
+// Package linear is the engine's linear algebra: designs, whose rows are linear forms, and the factor of a Hessian that
+// is a weighted sum of their squares.
+package linear
+
+import (
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/matrix"
+)
+
+// Design is a matrix X, worked on in blocks of matrix.BlockRows rows. It is a Dense or a *Sparse.
+type Design interface {
+	Rows() int
+	Cols() int
+	// Row copies row i into dst.
+	Row(i int, dst []float64)
+	// Predict adds block b of X theta to eta.
+	Predict(b int, eta, theta []float64)
+	// Gather adds X' r over block b to g.
+	Gather(b int, g, r []float64)
+	// Across adds the product of row i with each of the points to dst. It may overwrite row.
+	Across(i int, dst []float64, points matrix.Block, row []float64)
+	// BlockCost estimates the nanoseconds that Predict takes.
+	BlockCost() float64
+}
+
+// Blocks is the number of blocks that hold so many rows.
+func Blocks(rows int) int { return (rows + matrix.BlockRows - 1) / matrix.BlockRows }
+
+// Span gives the rows [low, high) of block b.
+func Span(rows, b int) (low, high int) {
+	return b * matrix.BlockRows, min(rows, (b+1)*matrix.BlockRows)
+}
+
+// Apply returns X theta.
+func Apply(run *kernel.Runner, x Design, theta []float64) []float64 {
+	eta := make([]float64, x.Rows())
+	run.Each(Blocks(len(eta)), x.BlockCost(), func(b int, _ *kernel.Scratch) {
+		low, high := Span(len(eta), b)
+		x.Predict(b, eta[low:high], theta)
+	})
+	return eta
+}
+
+// Transposed returns X' r.
+func Transposed(run *kernel.Runner, x Design, r []float64) []float64 {
+	g := make([]float64, x.Cols())
+	run.Sum(Blocks(len(r)), x.BlockCost(), g, func(b int, g []float64, _ *kernel.Scratch) {
+		low, high := Span(len(r), b)
+		x.Gather(b, g, r[low:high])
+	})
+	return g
+}
+
+// Dense is a design that stores every entry.
+type Dense struct{ *matrix.Matrix }
+
+// Predict implements Design.
+func (x Dense) Predict(b int, eta, theta []float64) { kernel.Predict(eta, x.Block(b), theta) }
+
+// Gather implements Design.
+func (x Dense) Gather(b int, g, r []float64) { kernel.Gather(g, x.Block(b), r) }
+
+// Across implements Design.
+func (x Dense) Across(i int, dst []float64, points matrix.Block, row []float64) {
+	x.Row(i, row)
+	kernel.Predict(dst, points, row)
+}
+
+// BlockCost implements Design.
+func (x Dense) BlockCost() float64 { return 0.2 * float64(min(x.Rows(), matrix.BlockRows)*x.Cols()) }
+
+// GramCost estimates the nanoseconds that a block of X'WX takes.
+func GramCost(x Design) float64 {
+	return float64(min(x.Rows(), matrix.BlockRows)*x.Cols()*(x.Cols()+8)) / 60
+}
+
+// AsDense returns x itself, or a dense copy.
+func AsDense(x Design) Dense {
+	if dense, ok := x.(Dense); ok {
+		return dense
+	}
+	dense, row := matrix.New(x.Rows(), x.Cols()), make([]float64, x.Cols())
+	for i := range x.Rows() {
+		x.Row(i, row)
+		dense.SetRow(i, row)
+	}
+	return Dense{dense}
+}
+
+// Compose returns the product X T, sparse if X is.
+func Compose(x Design, t *Sparse) Design {
+	if x, ok := x.(*Sparse); ok {
+		return x.times(t)
+	}
+	product := matrix.New(x.Rows(), t.Cols())
+	row := make([]float64, x.Cols())
+	for i := range x.Rows() {
+		x.Row(i, row)
+		product.SetRow(i, t.Pull(row))
+	}
+	return Dense{product}
+}

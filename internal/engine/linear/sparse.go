@@ -1,0 +1,189 @@
+package linear
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/matrix"
+)
+
+// Entry is one entry of a sparse row.
+type Entry struct {
+	Col   int
+	Value float64
+}
+
+// Sparse is a design that stores its nonzero entries by row: an identity, a simplex, a change of coordinates.
+type Sparse struct {
+	cols    int
+	entries []Entry
+	ends    []int
+}
+
+// NewSparse returns a design with the given rows, to which more can be appended.
+func NewSparse(cols int, rows ...[]Entry) *Sparse {
+	x := &Sparse{cols: cols, entries: make([]Entry, 0, 2*cols), ends: make([]int, 0, cols+1)}
+	for _, row := range rows {
+		x.Append(row...)
+	}
+	return x
+}
+
+// Diagonal returns value times the d x d identity.
+func Diagonal(d int, value float64) *Sparse {
+	x := NewSparse(d)
+	for j := range d {
+		x.Append(Entry{j, value})
+	}
+	return x
+}
+
+// Nonzero lists the nonzero entries of a row.
+func Nonzero(row []float64) []Entry {
+	entries := make([]Entry, 0, len(row))
+	for j, value := range row {
+		if value != 0 {
+			entries = append(entries, Entry{j, value})
+		}
+	}
+	return entries
+}
+
+// Append adds a row. No column may occur in it twice.
+func (x *Sparse) Append(row ...Entry) {
+	x.entries = append(x.entries, row...)
+	x.ends = append(x.ends, len(x.entries))
+}
+
+// Entries returns row i, not a copy.
+func (x *Sparse) Entries(i int) []Entry {
+	if i == 0 {
+		return x.entries[:x.ends[0]]
+	}
+	return x.entries[x.ends[i-1]:x.ends[i]]
+}
+
+// Rows implements Design.
+func (x *Sparse) Rows() int { return len(x.ends) }
+
+// Cols implements Design.
+func (x *Sparse) Cols() int { return x.cols }
+
+// BlockCost implements Design.
+func (x *Sparse) BlockCost() float64 { return 3 * float64(min(x.Rows(), matrix.BlockRows)) }
+
+// Row implements Design.
+func (x *Sparse) Row(i int, dst []float64) {
+	clear(dst)
+	for _, e := range x.Entries(i) {
+		dst[e.Col] = e.Value
+	}
+}
+
+// Dot is the product of row i with theta.
+func (x *Sparse) Dot(i int, theta []float64) float64 {
+	sum := 0.0
+	for _, e := range x.Entries(i) {
+		sum += e.Value * theta[e.Col]
+	}
+	return sum
+}
+
+// Predict implements Design.
+func (x *Sparse) Predict(b int, eta, theta []float64) {
+	for i := range eta {
+		eta[i] += x.Dot(b*matrix.BlockRows+i, theta)
+	}
+}
+
+// Gather implements Design.
+func (x *Sparse) Gather(b int, g, r []float64) {
+	for i, weight := range r {
+		for _, e := range x.Entries(b*matrix.BlockRows + i) {
+			g[e.Col] += weight * e.Value
+		}
+	}
+}
+
+// Across implements Design.
+func (x *Sparse) Across(i int, dst []float64, points matrix.Block, _ []float64) {
+	for _, e := range x.Entries(i) {
+		floats.AddScaled(dst, e.Value, points.Column(e.Col))
+	}
+}
+
+// Push returns X theta.
+func (x *Sparse) Push(theta []float64) []float64 {
+	eta := make([]float64, x.Rows())
+	x.Predict(0, eta, theta)
+	return eta
+}
+
+// Pull returns X' r.
+func (x *Sparse) Pull(r []float64) []float64 {
+	g := make([]float64, x.cols)
+	x.Gather(0, g, r)
+	return g
+}
+
+// Abs returns the entries' magnitudes, which carry rounding errors through X.
+func (x *Sparse) Abs() *Sparse {
+	entries := slices.Clone(x.entries)
+	for k := range entries {
+		entries[k].Value = math.Abs(entries[k].Value)
+	}
+	return &Sparse{x.cols, entries, x.ends}
+}
+
+// Transpose returns X'.
+func (x *Sparse) Transpose() *Sparse {
+	columns := make([][]Entry, x.cols)
+	for i := range x.Rows() {
+		for _, e := range x.Entries(i) {
+			columns[e.Col] = append(columns[e.Col], Entry{i, e.Value})
+		}
+	}
+	return NewSparse(x.Rows(), columns...)
+}
+
+func (x *Sparse) times(t *Sparse) *Sparse {
+	product, row := NewSparse(t.cols), make([]float64, t.cols)
+	for i := range x.Rows() {
+		for _, a := range x.Entries(i) {
+			for _, b := range t.Entries(a.Col) {
+				row[b.Col] += a.Value * b.Value
+			}
+		}
+		for j, value := range row {
+			if value != 0 {
+				product.entries, row[j] = append(product.entries, Entry{j, value}), 0
+			}
+		}
+		product.Append()
+	}
+	return product
+}
+
+// Sandwich returns X C X' for a symmetric row-major C, exactly symmetric.
+func (x *Sparse) Sandwich(run *kernel.Runner, c []float64) []float64 {
+	k, d := x.Rows(), x.cols
+	out := make([]float64, k*k)
+	const band = 16 // rows at a time, so that the mirrored writes fill whole cache lines
+	run.Each((k+band-1)/band, 2*band*float64(k), func(b int, s *kernel.Scratch) {
+		row := s.Floats(d)
+		for i := b * band; i < min(k, (b+1)*band); i++ {
+			clear(row)
+			for _, e := range x.Entries(i) {
+				floats.AddScaled(row, e.Value, c[e.Col*d:][:d])
+			}
+			for j := range i + 1 {
+				value := x.Dot(j, row)
+				out[i*k+j], out[j*k+i] = value, value
+			}
+		}
+	})
+	return out
+}

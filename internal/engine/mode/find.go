@@ -1,0 +1,125 @@
+package mode
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/linear"
+	"laplaced/internal/engine/model"
+)
+
+const (
+	tolerance = 1e-8 // on the decrement
+	maxSteps  = 600  // a row of extreme leverage lets its predictor move by one unit a step, up to log(1e200)
+	// Separated data never converge. Most others have by this step, so the search for a direction of recession starts here.
+	firstRecession = 8
+)
+
+// Find returns the Gaussian at the model's mode. Its error is a *model.Error that says why there is none.
+func Find(run *kernel.Runner, m *model.Model) (*Fit, error) {
+	if m.Convex() {
+		return converge(run, m, start(run, m.Posterior))
+	}
+	var best *Fit
+	var fault error
+	for _, from := range studentStarts(run, m.Posterior) {
+		fit, err := converge(run, m, from)
+		if err != nil {
+			fault = err
+		} else if best == nil || fit.Value < best.Value {
+			best = fit
+		}
+	}
+	if best == nil {
+		return nil, fault
+	}
+	return best, nil
+}
+
+// studentStarts returns a start on the likelihood's side and one on the prior's. Every mode under a t prior is the mode
+// under a Gaussian prior tau q/2, for some tau between 0 and its value at the prior's centre: these are the two ends.
+func studentStarts(run *kernel.Runner, p model.Posterior) []*model.Point {
+	flat, tight := p, p
+	flat.Penalty, tight.Penalty = nil, p.Penalty.Gaussian(p.Penalty.Weight(0))
+	data := start(run, flat)
+	if fit := Approach(run, data, 0.1); fit != nil {
+		data = fit.Point
+	}
+	starts := []*model.Point{p.With(run, data.Theta, data.Data)}
+	if fit := Approach(run, tight.With(run, data.Theta, data.Data), 0.01); fit != nil && fit.Data != data.Data {
+		starts = append(starts, p.With(run, fit.Theta, fit.Data))
+	}
+	return starts
+}
+
+func converge(run *kernel.Runner, m *model.Model, from *model.Point) (*Fit, error) {
+	if !from.Finite() {
+		return nil, m.Fault(model.NoMode, "the likelihood overflows float64 wherever the search starts; check the offsets, which are on the log scale")
+	}
+	n := newNewton(run, from)
+	regression := m.Regression()
+	if n.fit == nil && regression != nil {
+		if err := collinear(run, m, from); err != nil {
+			return nil, err
+		}
+	}
+	previous := math.Inf(1)
+	for steps := range maxSteps {
+		if fit := n.fit; fit != nil {
+			stalled := fit.Decrement > previous/2 && fit.Decrement <= fit.GradientError+fit.Grain()
+			if previous = fit.Decrement; (fit.Decrement <= tolerance || stalled) && settled(run, fit, stalled) {
+				return fit, outside(m, fit.Theta)
+			}
+		}
+		if steps >= firstRecession && regression != nil && m.Penalty == nil {
+			if err := separation(run, m, n); err != nil {
+				return nil, err
+			}
+		}
+		if !n.advance() {
+			break
+		}
+	}
+	if err := outside(m, n.at.Theta); err != nil {
+		return nil, err
+	}
+	return nil, m.Fault(model.NoMode, "the search found no point that float64 can prove to be a mode; rescale extreme values")
+}
+
+// outside refuses a point beyond a wall. V is continued across the walls at which it stays finite, so a minimum there
+// means that the posterior is highest on the wall.
+func outside(m *model.Model, theta []float64) error {
+	if wall := m.Domain.Crossed(theta); wall >= 0 {
+		return m.Fault(model.BoundaryMode, "the posterior is highest where %s is 0, on the edge of the domain; centre the prior inside it", m.WallName(wall))
+	}
+	return nil
+}
+
+// start evaluates the posterior where the descent begins: for a tall regression, at the mode of a sample of its rows.
+func start(run *kernel.Runner, p model.Posterior) *model.Point {
+	cold := p.Likelihood.Start()
+	ridge, ok := p.Likelihood.(*model.Ridge)
+	if !ok || ridge.Reach == nil {
+		return p.At(run, cold)
+	}
+	thin, stride := ridge.Thinned(max(2048, 40*len(cold)))
+	if stride < 4 {
+		return p.At(run, cold)
+	}
+	sample := model.Posterior{Likelihood: thin, Penalty: p.Penalty}
+	if p.Penalty == nil { // a weak pull holds the columns that the sample misses or separates
+		hold := floats.MulTo(make([]float64, len(cold)), ridge.Reach, ridge.Reach)
+		floats.Scale(0.02*float64(stride), hold)
+		sample.Penalty = &model.Penalty{Squares: linear.Squares{Design: linear.Diagonal(len(cold), 1), Weights: hold}, Centre: cold, Spread: make([]float64, len(cold))}
+	}
+	noise := math.Sqrt(float64(stride * len(cold))) // how far the sample's mode lies from the true one
+	if fit := Approach(run, sample.At(run, cold), noise); fit != nil {
+		floats.Add(fit.Theta, fit.Step())
+		if warm := p.At(run, fit.Theta); floats.Norm(fit.Factor.Whiten(warm.Gradient), 2) <= 30*noise {
+			return warm
+		}
+	}
+	return p.At(run, cold)
+}

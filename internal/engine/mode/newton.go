@@ -1,0 +1,123 @@
+package mode
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/linear"
+	"laplaced/internal/engine/model"
+)
+
+// newton is a descent in progress. Every step is invariant to the units of the columns.
+type newton struct {
+	run     *kernel.Runner
+	at      *model.Point
+	fit     *Fit    // at the point; nil where the Hessian is not positive definite
+	damping float64 // that the last damped step took
+}
+
+func newNewton(run *kernel.Runner, at *model.Point) *newton {
+	return &newton{run: run, at: at, fit: At(run, at), damping: 1}
+}
+
+// metric returns a curvature that never vanishes, for the likelihoods whose Hessian can underflow.
+func metric(l model.Likelihood) (linear.Squares, bool) {
+	switch l := l.(type) {
+	case *model.Ridge:
+		if l.Term != (model.NegLog{}) {
+			return l.Metric(), true
+		}
+	case *model.Categorical:
+		return l.Metric(), true
+	}
+	return linear.Squares{}, false
+}
+
+// advance takes one step, and reports whether it found one.
+func (n *newton) advance() bool {
+	var next *model.Point
+	if n.fit != nil {
+		next = n.search(n.fit.Step(), 3)
+	}
+	if next == nil {
+		next = n.damped()
+	}
+	if next == nil {
+		return false
+	}
+	n.at, n.fit = next, At(n.run, next)
+	return true
+}
+
+// damped is the fallback where Newton's step is missing or far too long. It leaves out a t prior's negative curvature
+// and adds a multiple of the metric (Levenberg), or for want of one shortens the step.
+func (n *newton) damped() *model.Point {
+	step := func(terms ...linear.Squares) []float64 {
+		f, _ := linear.Factorize(n.run, len(n.at.Theta), terms...)
+		if f == nil {
+			return nil
+		}
+		step := f.Solve(n.at.Gradient)
+		floats.Scale(-1, step)
+		return step
+	}
+	hold, ok := metric(n.at.Posterior.Likelihood)
+	if !ok {
+		return n.search(step(n.at.Majorant()...), 400)
+	}
+	for n.damping /= 16; n.damping < 1e30; n.damping *= 8 {
+		direction := step(append(n.at.Majorant(), hold.Scaled(n.damping))...)
+		if direction == nil && n.damping >= 1 {
+			break
+		}
+		if next := n.search(direction, 1); next != nil {
+			return next
+		}
+	}
+	return nil
+}
+
+// search backtracks along a descent direction until V falls enough (Armijo), within its rounding error.
+func (n *newton) search(step []float64, tries int) *model.Point {
+	if step == nil {
+		return nil
+	}
+	slope := floats.Dot(n.at.Gradient, step)
+	for t := 1.0; tries > 0; t, tries = t*0.4, tries-1 {
+		next := n.along(step, t)
+		if !next.Finite() || !(next.Value <= n.at.Value+1e-4*t*slope+2*n.at.Noise) {
+			continue
+		}
+		// Down the wall of an exponential a whole step leaves 1/e of the slope, and gains one unit of the exponent.
+		for t >= 1 && slope < -1e3 && floats.Dot(next.Gradient, step) < slope*math.Exp(-1.1*t) {
+			further := n.along(step, 2*t)
+			if !(further.Value < next.Value) {
+				break
+			}
+			next, t = further, 2*t
+		}
+		return next
+	}
+	return nil
+}
+
+func (n *newton) along(step []float64, t float64) *model.Point {
+	return n.at.Posterior.At(n.run, floats.AddScaledTo(make([]float64, len(step)), n.at.Theta, t, step))
+}
+
+// Approach returns a Gaussian within about tolerance standard deviations of a mode, or nil. It proves nothing: it
+// serves the bounds that hold at any point.
+func Approach(run *kernel.Runner, at *model.Point, tolerance float64) *Fit {
+	n := newNewton(run, at)
+	for range 40 {
+		if n.fit != nil && n.fit.Decrement <= tolerance {
+			return n.fit
+		}
+		if !n.at.Finite() || !n.advance() {
+			break
+		}
+	}
+	return nil
+}

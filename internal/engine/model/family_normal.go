@@ -1,0 +1,64 @@
+package model
+
+import (
+	"math"
+
+	"laplaced/internal/engine/linear"
+	"laplaced/internal/engine/special"
+)
+
+var normalObservation = rule{low: -1e40, high: 1e40, words: "between -1e40 and 1e40"}
+
+func init() {
+	families["normal"] = pairFamily{
+		names: [2]string{"mean_over_variance", "minus_half_precision"}, signs: [2]float64{0, -1}, observation: normalObservation,
+		psi: normalPartition{}, statistic: func(y float64) (float64, float64) { return y, y * y }, standardise: centreNormal,
+		start: func(mean, square float64) ([]float64, float64) {
+			variance := square - mean*mean
+			return []float64{mean / variance, -0.5 / variance}, variance / (8*special.Eps*math.Abs(square) + 1e-80)
+		},
+		inside: []float64{0, -0.5}, remedy: `{"type": "gaussian", "sd": 10}`,
+		familiar: func(theta []float64, c Coordinates) map[string]float64 {
+			variance := -0.5 / theta[1]
+			return map[string]float64{"mean": c.Returned(theta)[0] * variance, "variance": variance, "sd": math.Sqrt(variance)}
+		},
+	}
+}
+
+// centreNormal moves the observations to their mean c, so that a large one costs no digits:
+// a y + b y^2 = (a + 2 c b)(y - c) + b (y - c)^2, up to a constant.
+func centreNormal(e *ExponentialFamily, f *Natural) Coordinates {
+	c := f.Sum[0] / f.N
+	if e.Observations != nil {
+		_ = f.sumOver(e, normalObservation, func(y float64) (float64, float64) { return y - c, (y - c) * (y - c) }) // checked before
+	} else {
+		first := math.FMA(-f.N, c, f.Sum[0])
+		second := math.FMA(-c, f.Sum[0], f.Sum[1])
+		sum, size := [2]float64{first, second - c*first}, [2]float64{math.Abs(first), math.Abs(second) + math.Abs(c*first)}
+		if sum[1] <= 0 && sum[1] > -4*special.Eps*f.Sum[1] { // equal observations, whose sums were rounded: count that as noise
+			sum, size = [2]float64{}, f.sumSize
+		}
+		f.Sum, f.sumSize = sum, size
+	}
+	return Coordinates{shear([]float64{2 * c}, -1), shear([]float64{2 * c}, 1), make([]float64, 2)}
+}
+
+// normalPartition is -a^2/(4b) - log(-b)/2.
+type normalPartition struct{}
+
+func (normalPartition) value(a, b float64) (psi, size float64, gradient, gradientSize [2]float64) {
+	variance := -0.5 / b
+	mean, log := a*variance, math.Log(-b)/2
+	gradient = [2]float64{mean, mean*mean + variance}
+	return a*mean/2 - log, a*mean/2 + math.Abs(log), gradient, [2]float64{math.Abs(mean), gradient[1]}
+}
+
+func (normalPartition) hessian(a, b float64) linear.Squares {
+	variance := -0.5 / b
+	return rows2([3]float64{variance, 1, 2 * a * variance}, [3]float64{2 * variance * variance, 0, 1})
+}
+
+// third: a Z + b (Z^2 - 1) with a^2 + 2b^2 = 1 has the third moment 6b - 4b^3 <= 2 sqrt 2.
+func (normalPartition) third(_, _ float64) Third {
+	return func(rho float64, norm ThirdNorm) float64 { return selfConcordant(2*math.Sqrt2, rho, norm) }
+}

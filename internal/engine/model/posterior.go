@@ -1,0 +1,159 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/linear"
+	"laplaced/internal/engine/special"
+	"laplaced/internal/matrix"
+)
+
+// Likelihood is the convex part of the negative log posterior: the data's, with any conjugate prior counted as data.
+// It is a *Ridge, a *Categorical or a *Natural.
+type Likelihood interface {
+	// Rows is the number of terms, the cost of one value.
+	Rows() int
+	// Start returns a point with a finite value, near the minimum where that is cheap.
+	Start() []float64
+	// Evaluate gives the value and two derivatives at theta; only the value, +Inf, where there are none.
+	Evaluate(run *kernel.Runner, theta []float64) *Evaluation
+	// Least bounds the value from below, by the saturated model's.
+	Least() *LogSum
+	// Probe evaluates at a block of points, adding to out. Its results outside the domain mean nothing.
+	Probe(run *kernel.Runner, points matrix.Block, out Probed, s *kernel.Scratch)
+	// Third bounds the third derivative round theta, in the norm of a factor of the Hessian there or of any larger matrix.
+	Third(run *kernel.Runner, theta []float64, f *linear.Factor) Third
+}
+
+// Evaluation is a likelihood at one point. Each noise bounds the rounding error of what it is named after.
+type Evaluation struct {
+	Value, Noise            float64
+	Gradient, GradientNoise []float64
+	Curvature               []linear.Squares
+	CurvatureNoise          float64 // relative, of each weight
+	Drift                   float64 // a further error of the gradient, whitened
+}
+
+// Probed holds a function's results at a block of points. Gradient has no columns if it is not wanted.
+type Probed struct {
+	Value, Noise []float64
+	Gradient     matrix.Block
+}
+
+// ThirdNorm says what a Third bounds over a ball round theta.
+type ThirdNorm int
+
+// The two norms. Lipschitz is the paper's delta3/sqrt(n), and is at most Supremum.
+const (
+	Lipschitz ThirdNorm = iota // |V''(theta + z) - V''(theta)| / |z|
+	Supremum                   // |V'''(theta + z)|
+)
+
+// Third returns an upper bound over the whitened ball of the given radius, rising with the radius, or +Inf.
+type Third func(radius float64, norm ThirdNorm) float64
+
+// Posterior is proportional to exp(-V) on its domain, with V = likelihood + penalty - tilt.theta.
+type Posterior struct {
+	Likelihood Likelihood
+	Penalty    *Penalty  // nil under a flat or conjugate prior
+	Domain     *Domain   // nil for the whole space
+	Tilt       []float64 // nil but in Chernoff bounds
+}
+
+// Convex reports whether V is: a Student t prior's term is not.
+func (p Posterior) Convex() bool { return p.Penalty == nil || p.Penalty.DF == 0 }
+
+// Domain is the set where x_i.theta + offset_i > 0 for every wall i.
+type Domain struct {
+	Walls  *linear.Sparse
+	Offset []float64
+}
+
+// Distance is how far theta lies inside wall i.
+func (d *Domain) Distance(i int, theta []float64) float64 { return d.Walls.Dot(i, theta) + d.Offset[i] }
+
+// Crossed returns the first wall that theta lies on or beyond, or -1.
+func (d *Domain) Crossed(theta []float64) int {
+	if d != nil {
+		for i := range d.Offset {
+			if !(d.Distance(i, theta) > 0) {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// Clearances returns how many standard deviations theta lies inside each wall.
+func (d *Domain) Clearances(run *kernel.Runner, theta []float64, f *linear.Factor) []float64 {
+	if d == nil {
+		return nil
+	}
+	clearances := f.RowSD(run, d.Walls)
+	for i, sd := range clearances {
+		clearances[i] = d.Distance(i, theta) / sd
+	}
+	return clearances
+}
+
+// Point is V at one theta.
+type Point struct {
+	Posterior    Posterior
+	Theta        []float64
+	Data         *Evaluation // the likelihood's part
+	Q            float64     // the penalty's quadratic form
+	Pull         []float64   // half the gradient of Q
+	Value, Noise float64
+	Gradient     []float64
+}
+
+// At evaluates V and two derivatives at theta.
+func (p Posterior) At(run *kernel.Runner, theta []float64) *Point {
+	return p.With(run, theta, p.Likelihood.Evaluate(run, theta))
+}
+
+// With is At for a point where the likelihood has been evaluated already.
+func (p Posterior) With(run *kernel.Runner, theta []float64, data *Evaluation) *Point {
+	at := &Point{Posterior: p, Theta: theta, Data: data, Value: data.Value, Noise: data.Noise, Gradient: data.Gradient}
+	if !at.Finite() || (p.Penalty == nil && p.Tilt == nil) {
+		return at
+	}
+	at.Gradient = slices.Clone(data.Gradient)
+	if p.Penalty != nil {
+		at.Q, at.Pull = p.Penalty.form(run, theta)
+		at.Value += p.Penalty.Value(at.Q)
+		at.Noise += p.Penalty.Noise(theta, at.Q)
+		floats.AddScaled(at.Gradient, p.Penalty.Weight(at.Q), at.Pull)
+	}
+	for j, tilt := range p.Tilt {
+		at.Value -= tilt * theta[j]
+		at.Noise += special.Eps * float64(len(theta)) * math.Abs(tilt*theta[j])
+		at.Gradient[j] -= tilt
+	}
+	return at
+}
+
+// Finite reports whether V has a value and derivatives here.
+func (at *Point) Finite() bool { return math.Abs(at.Value) <= math.MaxFloat64 }
+
+// Majorant is the Hessian, less the negative part of a Student t prior's.
+func (at *Point) Majorant() []linear.Squares {
+	p := at.Posterior.Penalty
+	if p == nil {
+		return slices.Clip(at.Data.Curvature)
+	}
+	return append(slices.Clip(at.Data.Curvature), p.Scaled(p.Weight(at.Q)))
+}
+
+// Hessian is the second derivative of V.
+func (at *Point) Hessian() []linear.Squares {
+	if at.Posterior.Convex() {
+		return at.Majorant()
+	}
+	p := at.Posterior.Penalty
+	return append(at.Majorant(), linear.Outer(-2*p.Weight(at.Q)/(p.DF+at.Q), at.Pull))
+}

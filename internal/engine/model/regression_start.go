@@ -1,0 +1,66 @@
+package model
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/linear"
+)
+
+// wideOffset is the range of offsets past which Newton's method would start with most rows saturated.
+const wideOffset = 20
+
+// regressionStart fits the intercept alone, after letting the columns absorb what they can of wide offsets.
+func regressionStart(run *kernel.Runner, r *Ridge, intercept bool) []float64 {
+	theta := make([]float64, r.Design.Cols())
+	eta := r.Offset
+	if r.maxOffset > wideOffset && (!intercept || floats.Max(r.Offset)-floats.Min(r.Offset) > wideOffset) {
+		theta = absorbOffset(run, r)
+		eta = linear.Apply(run, r.Design, theta)
+		floats.Add(eta, r.Offset)
+	}
+	if !intercept {
+		return theta
+	}
+	total, top, sum := floats.Sum(r.M), math.Inf(-1), 0.0
+	switch {
+	case eta == nil || total+r.totalY == 0:
+	case r.Term == (Exp{}): // match the total count
+		for i, m := range r.M {
+			if m > 0 {
+				top = max(top, eta[i])
+			}
+		}
+		for i, m := range r.M {
+			sum += m * math.Exp(min(0, eta[i]-top))
+		}
+		theta[0], total = theta[0]-top, sum
+	default:
+		theta[0] -= (floats.Dot(eta, r.Y) + floats.Dot(eta, r.M)) / (total + r.totalY)
+	}
+	theta[0] += math.Log((r.totalY + 0.5) / (total + 0.5))
+	return theta
+}
+
+// absorbOffset regresses minus the offset on the columns, held back slightly so that collinear ones do no harm.
+func absorbOffset(run *kernel.Runner, r *Ridge) []float64 {
+	d, metric := r.Design.Cols(), r.Metric()
+	hold := repeated(1e-12*floats.Sum(metric.Weights), d)
+	for j, reach := range r.Reach {
+		hold[j] *= max(reach*reach, minMagnitude*minMagnitude)
+	}
+	f, _ := linear.Factorize(run, d, metric, linear.Squares{Design: linear.Diagonal(d, 1), Weights: hold})
+	if f == nil {
+		return make([]float64, d)
+	}
+	floats.Mul(metric.Weights, r.Offset)
+	floats.Scale(-1, metric.Weights)
+	return f.Solve(linear.Transposed(run, r.Design, metric.Weights))
+}
+
+// Metric is a curvature that does not depend on theta, and is singular just where the design is.
+func (r *Ridge) Metric() linear.Squares {
+	return linear.Squares{Design: r.Design, Weights: floats.AddTo(make([]float64, r.Rows()), r.Y, r.M)}
+}

@@ -1,0 +1,99 @@
+package model
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/linear"
+	"laplaced/internal/engine/special"
+)
+
+// Rows describes a run of a ridge's rows under a Gaussian.
+type Rows struct {
+	Y, M  []float64
+	Eta   []float64 // the linear predictor at the Gaussian's mean
+	SD    []float64 // its standard deviation
+	Curve []float64 // phi'' at Eta
+	Small []float64 // Softplus only: the lesser of the two probabilities
+}
+
+// Block returns the rows of block b, not a copy.
+func (r Rows) Block(b int) Rows {
+	low, high := linear.Span(len(r.Y), b)
+	block := Rows{Y: r.Y[low:high], M: r.M[low:high], Eta: r.Eta[low:high], SD: r.SD[low:high], Curve: r.Curve[low:high]}
+	if r.Small != nil {
+		block.Small = r.Small[low:high]
+	}
+	return block
+}
+
+// Locate describes every row under the Gaussian with mean theta and factor f. While a block is in cache, visit may add
+// its own sums over it; they come back in total.
+func (r *Ridge) Locate(run *kernel.Runner, theta []float64, f *linear.Factor, total []float64, visit func(b int, rows Rows, sums []float64, s *kernel.Scratch)) Rows {
+	n := r.Rows()
+	all := Rows{Y: r.Y, M: r.M, Eta: make([]float64, n), SD: make([]float64, n), Curve: make([]float64, n)}
+	if r.Term == (Softplus{}) {
+		all.Small = make([]float64, n)
+	}
+	run.Sum(linear.Blocks(n), linear.SDCost(r.Design)+RowCost(n), total, func(b int, sums []float64, s *kernel.Scratch) {
+		rows := all.Block(b)
+		r.Predict(b, rows.Eta, theta)
+		f.BlockSD(r.Design, b, rows.SD)
+		r.Term.locate(rows)
+		if visit != nil {
+			visit(b, rows, sums, s)
+		}
+	})
+	return all
+}
+
+// RowCost estimates the nanoseconds of a formula worked out for each row of a block, out of n rows in all.
+func RowCost(n int) float64 {
+	_, rows := linear.Span(n, 0)
+	return 12 * float64(rows)
+}
+
+// eigenLimit is the dimension up to which a symmetric eigenvalue problem is cheap enough to solve for every radius.
+const eigenLimit = 300
+
+// Third implements Likelihood. With b_i the whitened row, a step z changes the Hessian along a unit u by at most
+// sum c_i |b_i.z| (b_i.u)^2 <= |z| lambda_max(sum c_i |b_i| b_i b_i'). As sum w_i b_i b_i' <= I, that eigenvalue is at
+// most max c_i |b_i|/w_i, which serves in high dimension.
+func (r *Ridge) Third(run *kernel.Runner, theta []float64, f *linear.Factor) Third {
+	all := r.Locate(run, theta, f, nil, nil)
+	c := make([]float64, r.Rows())
+	return func(radius float64, norm ThirdNorm) float64 {
+		run.Each(linear.Blocks(len(c)), 4*RowCost(len(c)), func(b int, _ *kernel.Scratch) {
+			low, high := linear.Span(len(c), b)
+			r.Term.third(all.Block(b), radius, norm, c[low:high])
+		})
+		ratio, trace := 0.0, 0.0
+		for i, sd := range all.SD {
+			if c[i] *= sd; c[i] != 0 {
+				ratio, trace = max(ratio, c[i]/all.Curve[i]), trace+c[i]*sd*sd
+			}
+		}
+		if !(trace <= math.MaxFloat64) {
+			return math.Inf(1)
+		}
+		if d := f.Dim(); d <= eigenLimit && trace > 0 {
+			ratio = largestEigenvalue(f.Whitened(run, linear.Squares{Design: r.Design, Weights: c}))
+		}
+		return ratio * (1 + 4*f.Error + special.Eps*linear.Depth(len(c))*float64(f.Dim()+8))
+	}
+}
+
+func largestEigenvalue(a *mat.SymDense) float64 {
+	if d := a.SymmetricDim(); d <= 2 {
+		mean, half := (a.At(0, 0)+a.At(d-1, d-1))/2, (a.At(0, 0)-a.At(d-1, d-1))/2
+		return mean + math.Hypot(half, float64(d-1)*a.At(0, d-1))
+	}
+	var eigen mat.EigenSym
+	if !eigen.Factorize(a, false) {
+		return math.Inf(1)
+	}
+	values := eigen.RawValues()
+	return values[len(values)-1]
+}

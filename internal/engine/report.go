@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"laplaced/internal/engine/certify"
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/linear"
+	"laplaced/internal/engine/mode"
+	"laplaced/internal/engine/model"
+	"laplaced/internal/engine/special"
+)
+
+func finite(v []float64) bool { return floats.Norm(v, 1) <= math.MaxFloat64 }
+
+// report restates a certificate for the Gaussian as returned.
+func report(run *kernel.Runner, fit *mode.Fit, c *certify.Certificate, rounding certify.Rounding, options Options) Certificate {
+	out := Certificate{TV: rounding.TV(c.TV), Method: c.Method, KL: rounding.KL(c.KL, fit)}
+	if out.TV == 1 {
+		out.Method = certify.Trivial
+	}
+	if options.AllBounds {
+		for _, r := range c.Results {
+			out.Bounds = append(out.Bounds, Bound{Method: r.Method, TV: rounding.TV(r.TV), Reason: r.Reason})
+		}
+	}
+	if options.SampledBound > 0 {
+		lower, upper := c.Sample(run, options.Seed, options.SampledBound)
+		out.Sampled = &Sampled{Lower: max(0, lower-rounding.TV(0)), Upper: rounding.TV(upper), Draws: options.SampledBound, FailureProbability: certify.SampledFailure}
+	}
+	return out
+}
+
+// evidence returns nil unless the prior is proper, with a known normaliser, and the data are complete.
+func evidence(m *model.Model, fit *mode.Fit, c *certify.Certificate) *Evidence {
+	if m.Constant == nil {
+		return nil
+	}
+	constant, d := m.Constant(), float64(fit.Dim())
+	volume := (d*special.Log2Pi - fit.Factor.LogDet) / 2
+	laplace := constant.Value - fit.Value + volume
+	noise := constant.Noise + fit.Noise + fit.HessianError + special.Eps*((d+8)*math.Abs(volume)+8*d*d+math.Abs(constant.Value))
+	return &Evidence{Laplace: laplace, Lower: laplace + c.Lower - noise, Upper: laplace + c.Upper + noise}
+}
+
+func warnings(run *kernel.Runner, m *model.Model, fit *mode.Fit, tv float64, rounding certify.Rounding) (found []Warning) {
+	warn := func(code, format string, args ...any) {
+		found = append(found, Warning{code, fmt.Sprintf(format, args...)})
+	}
+	if tv > 0.5 {
+		warn("weak_certificate", "the bound is %.3g, so the Gaussian may be far from the posterior; certified intervals still hold, and more data or a stronger prior would help", tv)
+	}
+	if clearances := m.Domain.Clearances(run, fit.Theta, fit.Factor); clearances != nil {
+		wall := floats.MinIdx(clearances)
+		if mass := special.NormalTail(clearances[wall]); mass > 1e-3 {
+			warn("mass_outside_domain", "the Gaussian puts %.2g%% of its mass beyond where %s is 0, so its intervals and draws can leave the domain", 100*mass, m.WallName(wall))
+		}
+	}
+	if lost := rounding.Covariance + fit.HessianError; lost > max(1e-6, min(1e-3, tv/10)) {
+		first := 0
+		if m.HasIntercept() && len(m.Names) > 1 {
+			first = 1
+		}
+		warn("ill_conditioned", "float64 holds the covariance only roughly, which adds up to %.2g to the bound; centre %q, or drop what nearly repeats it",
+			min(1, lost), m.Names[first+floats.MaxIdx(rounding.Inflation[first:])])
+	}
+	if names := uninformed(run, m, fit); names != nil {
+		warn("prior_only", "the data say nothing about a direction in %s, so there the answer is the prior", model.List(names))
+	}
+	return found
+}
+
+// uninformed names the parameters of a direction in which the likelihood is flat.
+func uninformed(run *kernel.Runner, m *model.Model, fit *mode.Fit) []string {
+	// The whitened prior would have an eigenvalue of at least 1.
+	if p := m.Penalty; p == nil || p.Weight(fit.Q)*p.Trace(run, fit.Factor) < 0.999 {
+		return nil
+	}
+	_, null := linear.Factorize(run, fit.Dim(), fit.Data.Curvature...)
+	if null == nil {
+		return nil
+	}
+	return m.Involved(null)
+}
