@@ -47,7 +47,8 @@ type csvReader struct {
 
 	folded map[string]string // the wanted names, by their folded form
 	header []string
-	slots  []slot // one for each cell of a row, once the first row has shown their number
+	slots  []slot // one for each cell of a row
+	begun  bool   // the first row has settled their number
 	shown  []evidence
 	fields [][]byte
 
@@ -146,7 +147,7 @@ func (c *csvReader) Boundary(b []byte, from int) int {
 }
 
 func (c *csvReader) Quick(b []byte, p *stream.Piece) int {
-	if c.frame.Rows() == 0 {
+	if !c.begun {
 		return 0
 	}
 	used, width := 0, len(c.shown)
@@ -259,6 +260,7 @@ func (c *csvReader) Careful(p *stream.Piece) (bool, error) {
 	if err := c.checkWidth(fields, first); err != nil {
 		return false, err
 	}
+	c.begun = true
 	if isTotal(fields[first]) {
 		c.totals.note(c.frame.Rows(), c.header[first], string(fields[first]))
 	}
@@ -299,7 +301,7 @@ func (c *csvReader) checkWidth(fields [][]byte, first int) error {
 	shared := min(len(fields), len(c.header))
 	fits := !slices.ContainsFunc(fields[shared:], func(text []byte) bool { return len(text) > 0 }) &&
 		!slices.ContainsFunc(c.header[shared:], func(name string) bool { return name != "" })
-	if fits && c.frame.Rows() == 0 {
+	if fits && !c.begun {
 		for c.slots = c.slots[:shared]; len(c.slots) < len(fields); {
 			c.slots = append(c.slots, slot{column: -1, empty: true})
 		}
