@@ -132,7 +132,7 @@ func compare(t *testing.T, field, body string, want any, r *Request, err error) 
 			valid = valid && len(row) == len(rows[0])
 		}
 		if err == nil {
-			got = rowsOf(r.X)
+			got = r.X.ToRows()
 		}
 	case "y", "weights":
 		valid = valid && numeric && json.Unmarshal([]byte(encode(numbers)), new([]float64)) == nil

@@ -14,20 +14,10 @@ import (
 	"testing/iotest"
 
 	"laplaced/internal/engine/model"
-	"laplaced/internal/matrix"
 )
 
 func read(body string, limits Limits) (*Request, error) {
 	return Read(context.Background(), strings.NewReader(body), limits)
-}
-
-func rowsOf(m *matrix.Matrix) [][]float64 {
-	rows := make([][]float64, m.Rows())
-	for i := range rows {
-		rows[i] = make([]float64, m.Cols())
-		m.Row(i, rows[i])
-	}
-	return rows
 }
 
 func randomRows(n, d int) [][]float64 {
@@ -72,8 +62,8 @@ func TestLiftsEveryBulkValue(t *testing.T) {
 		t.Errorf("skeleton %s", r.Skeleton)
 	}
 	got := encode([]any{
-		rowsOf(r.PredictX), r.PredictOffset, r.PredictExposure, r.PredictRows.Rows(), rowsOf(r.Covariance), rowsOf(r.Precision), rowsOf(r.ScaleMatrix),
-		rowsOf(r.DesignCovariance), rowsOf(r.X), r.Y, r.Trials, r.Weights, r.Offset, r.Exposure, rowsOf(r.Observations), r.TableRows.Rows(),
+		r.PredictX.ToRows(), r.PredictOffset, r.PredictExposure, r.PredictRows.Rows(), r.Covariance.ToRows(), r.Precision.ToRows(), r.ScaleMatrix.ToRows(),
+		r.DesignCovariance.ToRows(), r.X.ToRows(), r.Y, r.Trials, r.Weights, r.Offset, r.Exposure, r.Observations.ToRows(), r.TableRows.Rows(),
 	})
 	if want := `[[[1]],[2],[3],0,[[4]],[[5]],[[6]],[[7]],[[1,8]],[0],[9],[],null,[10],[[11],[1]],1]`; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -148,7 +138,7 @@ func TestLargeArraysInEveryLayout(t *testing.T) {
 		pretty, _ := json.MarshalIndent(document, "", "\t")
 		for _, body := range []string{encode(document), strings.ReplaceAll(encode(document), ",", ", "), string(pretty)} {
 			r, err := Read(t.Context(), iotest.HalfReader(strings.NewReader(body)), Limits{})
-			if err != nil || !reflect.DeepEqual(rowsOf(r.X), rows) || !reflect.DeepEqual(r.Y, y) {
+			if err != nil || !reflect.DeepEqual(r.X.ToRows(), rows) || !reflect.DeepEqual(r.Y, y) {
 				t.Fatalf("%v: %v", shape, err)
 			}
 		}

@@ -47,6 +47,16 @@ func FromRows(rows [][]float64) *Matrix {
 	return m
 }
 
+// ToRows copies the matrix into rows.
+func (m *Matrix) ToRows() [][]float64 {
+	rows := make([][]float64, m.rows)
+	for i := range rows {
+		rows[i] = make([]float64, m.cols)
+		m.Row(i, rows[i])
+	}
+	return rows
+}
+
 // Rows returns the number of rows.
 func (m *Matrix) Rows() int { return m.rows }
 

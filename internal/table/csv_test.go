@@ -152,7 +152,7 @@ func TestLargeTableEqualsItsMatrix(t *testing.T) {
 		gappy := strings.ReplaceAll(s.text, "seen\n", "seen\n\n1,1,1,1,NA,other,\n")
 		for form, data := range map[string]string{"rows": s.rows, "csv": s.text, "inches": strings.ReplaceAll(s.text, "seen", `5"`), "european": european, "gappy": gappy} {
 			d, err := design(s.description.dropping(), data)
-			if err != nil || !reflect.DeepEqual(rowsOf(d.Regression.X), s.x) || !slices.Equal(d.Regression.Y, s.y) {
+			if err != nil || !reflect.DeepEqual(d.Regression.X.ToRows(), s.x) || !slices.Equal(d.Regression.Y, s.y) {
 				t.Fatalf("%s: %v", form, err)
 			}
 		}
@@ -166,7 +166,7 @@ func TestHeldFileAndFailures(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if d, err := FromCSV(t.Context(), s.description, held, limits); err != nil || !reflect.DeepEqual(rowsOf(d.Regression.X), s.x) {
+	if d, err := FromCSV(t.Context(), s.description, held, limits); err != nil || !reflect.DeepEqual(d.Regression.X.ToRows(), s.x) {
 		t.Fatal(err)
 	}
 
@@ -200,7 +200,7 @@ func FuzzCSV(f *testing.F) {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		x, y := rowsOf(d.Regression.X), d.Regression.Y
+		x, y := d.Regression.X.ToRows(), d.Regression.Y
 		if _, err := json.Marshal([]any{x, y}); err != nil || len(x) != len(y) || d.Regression.X.Cols() != len(d.Regression.Names) {
 			t.Fatal(outcome(d, nil))
 		}

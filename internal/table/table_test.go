@@ -9,7 +9,6 @@ import (
 
 	"laplaced/internal/bulk"
 	"laplaced/internal/engine/model"
-	"laplaced/internal/matrix"
 )
 
 var limits = bulk.Limits{Columns: 100, Skeleton: 1 << 20}
@@ -59,15 +58,6 @@ func design(d Description, data string) (*Design, error) {
 	return FromCSV(context.Background(), d, strings.NewReader(data), limits)
 }
 
-func rowsOf(m *matrix.Matrix) [][]float64 {
-	rows := make([][]float64, m.Rows())
-	for i := range rows {
-		rows[i] = make([]float64, m.Cols())
-		m.Row(i, rows[i])
-	}
-	return rows
-}
-
 // outcome writes a design as "names x y", or an error as "path: detail".
 func outcome(d *Design, err error) string {
 	if fault := new(model.Error); errors.As(err, &fault) {
@@ -75,7 +65,7 @@ func outcome(d *Design, err error) string {
 	} else if err != nil {
 		return err.Error()
 	}
-	text := fmt.Sprint(d.Regression.Names, rowsOf(d.Regression.X), d.Regression.Y)
+	text := fmt.Sprint(d.Regression.Names, d.Regression.X.ToRows(), d.Regression.Y)
 	if d.RowsDropped > 0 {
 		text += fmt.Sprint(" dropped ", d.RowsDropped)
 	}
@@ -202,7 +192,7 @@ func TestPredictCodesLikeTheTable(t *testing.T) {
 		if p, err := d.Predict(t.Context(), frame(rows), limits); err != nil {
 			got = outcome(nil, err)
 		} else {
-			got = fmt.Sprint(rowsOf(p.X), p.Exposure)
+			got = fmt.Sprint(p.X.ToRows(), p.Exposure)
 		}
 		if got != want {
 			t.Errorf("%s\n got %s\nwant %s", rows, got, want)
