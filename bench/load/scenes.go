@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -96,9 +97,12 @@ func checkMemory(s *server, bound float64) error {
 }
 
 func checkLeaks(s *server, before float64) error {
-	after, err := s.idleMetric("go_goroutines")
-	if err != nil {
-		return err
+	after := math.Inf(1)
+	for tries := 0; after > before+1 && tries < 6; tries++ { // a refused connection lingers for a moment
+		var err error
+		if after, err = s.idleMetric("go_goroutines"); err != nil {
+			return err
+		}
 	}
 	reserved, err := s.idleMetric("laplaced_admission_memory_reserved_bytes")
 	fmt.Printf("  goroutines %.0f before and %.0f after; %.0f bytes still reserved\n", before, after, reserved)

@@ -55,7 +55,7 @@ func parseSettings(args []string, usage io.Writer) (*settings, error) {
 	flags.DurationVar(&c.Deadline, "deadline", c.Deadline, "the time for a request's work, once admitted")
 
 	flags.Var((*byteSize)(&s.memory), "memory", "the process's memory in `bytes`: the container's limit, or else the machine's")
-	flags.IntVar(&c.MaxQueue, "max-queue", c.MaxQueue, "most requests that wait in each lane")
+	flags.IntVar(&c.MaxQueue, "max-queue", c.MaxQueue, "most requests that wait in a lane, for each of its slots")
 	flags.DurationVar(&c.QueueTimeout, "queue-timeout", c.QueueTimeout, "the longest that a request waits for its turn")
 
 	flags.Var((*byteSize)(&c.MinRate), "min-rate", "the `bytes` a second that a client must send or receive")

@@ -1,7 +1,7 @@
 // Package admission decides which requests may use memory and processors now, which wait, and which are turned away.
 //
-// A request holds a Ticket, and pays as it goes: nothing is granted on the strength of a declared length, so a client
-// that stalls holds only the memory for what it has sent, and no processor. The oldest ticket always goes first.
+// A request holds a Ticket, and pays as it goes. Its declared length chooses its queue and is granted nothing, so a
+// client that stalls holds only the memory for what it has sent, and no processor. The oldest ticket always goes first.
 package admission
 
 import (
@@ -22,7 +22,7 @@ var (
 type Config struct {
 	Memory int64         // bytes for all requests together
 	Cores  int           // processors
-	Queue  int           // most tickets that wait in one lane
+	Queue  int           // most tickets that wait in a lane, for each of its slots
 	Wait   time.Duration // longest that one ticket waits, in all
 }
 
@@ -57,15 +57,18 @@ type Ticket struct {
 	waited       time.Duration
 }
 
-// Enter issues a ticket, unless the queue for the expected work, in nanoseconds on one core, is already full.
-func (c *Controller) Enter(expected float64) (*Ticket, error) {
+// Enter issues a ticket that holds a first few bytes, if they and a place in the queue for the expected work, in
+// nanoseconds on one core, are free now.
+func (c *Controller) Enter(expected float64, bytes int64) (*Ticket, error) {
+	t := &Ticket{c: c, expected: expected, wanted: bytes, wake: make(chan error, 1)}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.full(c.laneFor(expected)) {
+	if c.full(c.laneFor(expected)) || !t.take() {
 		return nil, ErrOverloaded
 	}
 	c.issued++
-	return &Ticket{c: c, age: c.issued, expected: expected, wake: make(chan error, 1)}, nil
+	t.age = c.issued
+	return t, nil
 }
 
 // Waited returns the time that the ticket has spent in queues.

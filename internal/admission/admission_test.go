@@ -21,7 +21,7 @@ func controller() *Controller {
 
 func enter(t *testing.T, c *Controller) *Ticket {
 	t.Helper()
-	ticket, err := c.Enter(0)
+	ticket, err := c.Enter(0, 1)
 	expect(t, err, nil)
 	return ticket
 }
@@ -50,7 +50,7 @@ func TestQueueIsBoundedAndOldestFirst(t *testing.T) {
 		first := background(func() error { return older.Run(ctx, large) })
 
 		expect(t, surplus.Run(ctx, large), ErrOverloaded)
-		_, err := c.Enter(large)
+		_, err := c.Enter(large, 1)
 		expect(t, err, ErrOverloaded)
 		expect(t, small.Run(ctx, 1000), nil)
 
@@ -78,6 +78,20 @@ func TestQueueRefusesMoreWorkThanCanBeWaitedFor(t *testing.T) {
 	})
 }
 
+func TestSlotIsKeptOnlyThroughAShortWaitOnTheClient(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, ctx := controller(), t.Context()
+		reader, next := enter(t, c), enter(t, c)
+		expect(t, reader.Run(ctx, large), nil)
+		waiting := background(func() error { return next.Run(ctx, large) })
+		reader.Block(time.Second, func() { time.Sleep(time.Millisecond) })
+		reader.Block(time.Second, func() { expect(t, <-waiting, nil) })
+		if want := time.Second + time.Millisecond; next.Waited() != want {
+			t.Errorf("waited %v, want %v", next.Waited(), want)
+		}
+	})
+}
+
 func TestCallerThatLeavesLeavesTheQueue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := controller()
@@ -99,7 +113,7 @@ func TestOldestGetsTheMemory(t *testing.T) {
 		older, younger, youngest, small := enter(t, c), enter(t, c), enter(t, c), enter(t, c)
 		expect(t, older.Reserve(ctx, 31*mb), ErrNeverFits)
 		expect(t, older.Reserve(ctx, 15*mb), nil)
-		expect(t, younger.Reserve(ctx, 15*mb), nil)
+		expect(t, younger.Reserve(ctx, 14*mb), nil)
 
 		dies := background(func() error { return younger.Reserve(ctx, 5*mb) })
 		waits := background(func() error { return older.Reserve(ctx, 5*mb) })
@@ -108,7 +122,7 @@ func TestOldestGetsTheMemory(t *testing.T) {
 		expect(t, small.Reserve(ctx, mb), nil)
 		younger.Close()
 		expect(t, <-waits, nil)
-		if got := c.Usage().Reserved; got != 21*mb {
+		if got := c.Usage().Reserved; got != 21*mb+3 {
 			t.Errorf("reserved %d", got)
 		}
 	})
@@ -125,7 +139,7 @@ func TestRandomTrafficStaysInBudgetAndGivesAllBack(t *testing.T) {
 				time.Sleep(time.Duration(random.IntN(60_000)) * time.Millisecond)
 				ctx, cancel := context.WithTimeout(t.Context(), time.Duration(random.IntN(3000))*time.Millisecond)
 				defer cancel()
-				ticket, err := c.Enter(0)
+				ticket, err := c.Enter(0, 1)
 				if err != nil {
 					return
 				}

@@ -18,10 +18,11 @@ type lane struct {
 	backlog        float64   // the work in the queue
 }
 
-// newLanes gives larger work fewer slots, as one large request can use every core.
+// newLanes gives larger work fewer slots, as one large request can use every core. Small requests get many: the holder
+// of a slot can wait a whole time slice behind large work, and with few slots the rest would pile up behind it.
 func newLanes(cores int) [len(Lanes)]lane {
 	return [...]lane{
-		{limit: float64(5 * time.Millisecond), slots: 2 * cores},
+		{limit: float64(5 * time.Millisecond), slots: 64 * cores},
 		{limit: float64(250 * time.Millisecond), slots: cores},
 		{limit: math.Inf(1), slots: max(1, cores/4)},
 	}
@@ -37,14 +38,15 @@ func (c *Controller) laneFor(work float64) *lane {
 
 // full reports whether the queue is at its length, or holds more work than can be done before a newcomer gives up.
 func (c *Controller) full(l *lane) bool {
-	return l.running == l.slots && (len(l.queue) >= c.config.Queue || l.backlog > float64(c.config.Wait)*float64(c.config.Cores))
+	return l.running == l.slots && (len(l.queue) >= c.config.Queue*l.slots || l.backlog > float64(c.config.Wait)*float64(c.config.Cores))
 }
 
-// Run adds work, in nanoseconds on one core, to the ticket's total, and waits for a slot in the lane for that total.
+// Run adds work, in nanoseconds on one core, to the ticket's total, and waits for a slot in the lane for that total
+// or for the expected work, whichever is more.
 func (t *Ticket) Run(ctx context.Context, work float64) error {
 	c := t.c
 	t.work += work
-	l := c.laneFor(t.work)
+	l := c.laneFor(max(t.work, t.expected))
 	if t.running && l == t.lane {
 		return nil
 	}
@@ -71,7 +73,27 @@ func (t *Ticket) Run(ctx context.Context, work float64) error {
 	return err
 }
 
-// Pause gives up the slot until the next Run. It comes before anything that waits on the client.
+// Block calls wait, which waits on the client and must not use the ticket, and pauses if that takes longer than grace.
+// To pause at once would start every queued request side by side, each with its memory.
+func (t *Ticket) Block(grace time.Duration, wait func()) {
+	if !t.running || grace <= 0 {
+		t.Pause()
+		wait()
+		return
+	}
+	timer := time.AfterFunc(grace, func() {
+		t.Pause()
+		t.wake <- nil
+	})
+	defer func() {
+		if !timer.Stop() {
+			<-t.wake
+		}
+	}()
+	wait()
+}
+
+// Pause gives up the slot until the next Run.
 func (t *Ticket) Pause() {
 	if !t.running {
 		return
@@ -88,7 +110,7 @@ func (t *Ticket) Pause() {
 
 // size is the work that a queued ticket stands for. It is capped so that sums of sizes keep their precision.
 func (t *Ticket) size() float64 {
-	return min(max(t.work, t.expected), t.lane.limit, float64(time.Hour))
+	return min(max(t.work, t.expected), float64(time.Hour))
 }
 
 func (l *lane) place(t *Ticket) int {

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// A ticket that holds at most smallHolding may use the share of the budget that larger ones must leave free.
+	// A ticket of the first lane that holds at most smallHolding may use the share of the budget that larger ones must leave free.
 	smallHolding = 2 << 20
 	// A holding from collectFrom up is collected before it is given out again, so that it is not resident twice.
 	collectFrom = 32 << 20
@@ -53,7 +53,9 @@ func (t *Ticket) Reserve(ctx context.Context, bytes float64) error {
 	return t.Run(ctx, 0)
 }
 
-func (t *Ticket) small() bool { return t.held+t.wanted <= smallHolding }
+func (t *Ticket) small() bool {
+	return t.held+t.wanted <= smallHolding && t.expected <= t.c.lanes[0].limit
+}
 
 // take grants what the ticket wants if there is room. The caller holds the lock.
 func (t *Ticket) take() bool {

@@ -22,10 +22,17 @@ const (
 	readBuffer = 64 << 10 // under gzip and multipart, which read a few kilobytes at a time
 )
 
-// wire is the body as it comes off the connection. The call holds no slot while it waits here.
+// A call keeps its slot while it waits for the body only so long as the client has earned by sending at 50 MB/s.
+const (
+	gracePerByte = 20 * time.Nanosecond
+	mostGrace    = 50 * time.Millisecond
+)
+
+// wire is the body as it comes off the connection.
 type wire struct {
 	c     *call
 	pace  pace
+	grace time.Duration
 	bytes int64
 	err   error
 }
@@ -34,9 +41,11 @@ func (w *wire) Read(p []byte) (n int, err error) {
 	if w.err != nil { // past the end, a new deadline would hit the server's watch on the connection
 		return 0, w.err
 	}
-	c := w.c
-	c.ticket.Pause()
-	n, err = w.pace.move(http.NewResponseController(c.writer).SetReadDeadline, c.request.Body.Read, p)
+	c, start := w.c, time.Now()
+	c.ticket.Block(w.grace, func() {
+		n, err = w.pace.move(http.NewResponseController(c.writer).SetReadDeadline, c.request.Body.Read, p)
+	})
+	w.grace = min(mostGrace, max(0, w.grace-time.Since(start))+time.Duration(n)*gracePerByte)
 	w.bytes += int64(n)
 	switch {
 	case w.bytes > c.config.MaxBody:

@@ -18,7 +18,7 @@ type Config struct {
 	Deadline       time.Duration // for the work, once admitted
 
 	MemoryBudget int64 // bytes for all requests together
-	MaxQueue     int
+	MaxQueue     int   // in a lane, for each of its slots
 	QueueTimeout time.Duration
 
 	StallTimeout    time.Duration // how far a client may fall behind MinRate
@@ -41,7 +41,7 @@ func DefaultConfig() Config {
 		MaxNesting:      32,
 		Deadline:        2 * time.Minute,
 		MemoryBudget:    2 << 30,
-		MaxQueue:        1024,
+		MaxQueue:        128,
 		QueueTimeout:    30 * time.Second,
 		StallTimeout:    10 * time.Second,
 		MinRate:         32 << 10,

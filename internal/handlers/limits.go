@@ -12,12 +12,15 @@ import (
 	"laplaced/internal/engine/model"
 )
 
+// callBytes is the memory of any request: its stacks, and the buffers of its connection and of package bulk.
+const callBytes = 96 << 10
+
 // enter takes the call's ticket, unless the declared length already rules the request out.
 func (c *call) enter() (err error) {
 	if c.request.ContentLength > c.config.MaxBody {
 		return c.bodyTooLarge()
 	}
-	c.ticket, err = c.admission.Enter(float64(c.request.ContentLength) * decodeWork)
+	c.ticket, err = c.admission.Enter(float64(c.request.ContentLength)*decodeWork, callBytes)
 	return err
 }
 
