@@ -77,15 +77,15 @@ type Certificate struct {
 func Certify(run *kernel.Runner, fit *mode.Fit, options Options) *Certificate {
 	c := &Certificate{Bounds: unbounded(), Method: Trivial, fit: fit}
 	c.TV = 1
-	gap, skewness := evidenceGap(run, fit, options.Tails)
-	c.add(gap)
+	g := newGap(run, fit)
+	c.add(evidenceGap(run, fit, g, options.Tails))
 	c.add(conjugate(fit))
-	c.add(enclose(run, fit, c.Bounds))
+	c.add(enclose(run, fit, g, c.Bounds))
 	toBeat := c.TV
 	if options.All {
 		toBeat = inf
 	}
-	for _, result := range katsevich(run, fit, skewness, toBeat) {
+	for _, result := range katsevich(run, fit, g.thirdFloor(), toBeat) {
 		c.add(result)
 	}
 	return c

@@ -17,74 +17,59 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/linear"
 	"laplaced/internal/engine/mode"
 	"laplaced/internal/engine/model"
 	"laplaced/internal/engine/special"
+	"laplaced/internal/matrix"
 )
 
-const (
-	enclosureBudget = 3e7 // rows evaluated, over all grids
-	maxGridNodes    = 3e5
-	enclosureExcess = 0.07 // the share by which the bound may exceed the estimate
-)
+// evaluator is what the enclosure needs of a likelihood.
+type evaluator interface {
+	Rows() int
+	Probe(run *kernel.Runner, points matrix.Block, out model.Probed, s *kernel.Scratch)
+	Third(run *kernel.Runner, theta []float64, f *linear.Factor) model.Third
+}
 
 // enclosure holds what every grid shares.
 type enclosure struct {
-	fit        *mode.Fit
-	likelihood model.Likelihood
-	walls      []plane   // the domain's, whitened
-	kappa      float64   // V'' >= -kappa everywhere; positive only under a t prior
-	lipschitz  []float64 // |V''(z) - V''(0)| <= lipschitz[j] |z| + 9 kappa, within bendRadii[j]
+	fit          *mode.Fit
+	exact, quick evaluator // the second need not give gradients
+	walls        []plane   // the domain's, whitened
+	kappa        float64   // V'' >= -kappa everywhere; positive only under a t prior
+	lipschitz    []float64 // |V''(z) - V''(0)| <= lipschitz[j] |z| + 9 kappa, within bendRadii[j]
 }
 
 var bendRadii = []float64{1.5, 2.5, 3.5, 5, 9}
 
-func enclose(run *kernel.Runner, fit *mode.Fit, known Bounds) Result {
+// enclose takes the fit's gap, if it has one, and what the other methods have proved.
+func enclose(run *kernel.Runner, fit *mode.Fit, g *gap, known Bounds) Result {
 	d := fit.Dim()
 	if d > 2 {
 		return Result{Method: Enclosure, Bounds: unbounded(), Reason: "it serves one or two dimensions"}
 	}
-	// The grid must reach where the Gaussian has a negligible share of TV left and, to bound u, where the posterior has.
-	step, reach := [...]float64{1: 0.04, 2: 0.17}[d], math.Sqrt(2*math.Log(2000/max(known.TV, 1e-12)))
-	ownMass := !(known.Upper-known.Lower <= 1e-3)
-	if ownMass {
-		reach = massReach
-	}
-	limit := int(enclosureBudget / gridNodes(d, step, reach))
-	e := newEnclosure(run, fit, limit)
-	if e == nil {
-		return failed(Enclosure, "the data have more than the %d distinct rows that its budget allows", limit)
-	}
-	result, budget := Result{Method: Enclosure, Bounds: unbounded()}, enclosureBudget/float64(max(1, e.likelihood.Rows()))
+	e, result, budget := newEnclosure(run, fit, g), Result{Method: Enclosure, Bounds: unbounded()}, 1.0
 	result.Upper = known.Upper
-	for range 8 {
-		g := e.evaluate(run, step, reach, ownMass)
-		budget -= gridNodes(d, step, reach)
-		estimate, wider := g.estimate(), false
-		if ownMass {
-			mass := g.boundMass(run)
-			result.Upper = least(result.Upper, mass.upper)
-			wider = !(mass.outside <= 0.005*estimate*mass.inside) && reach < 1e4
+	// The grid reaches to where the Gaussian's tail is a negligible share of TV.
+	p := plan{step: [...]float64{1: 0.05, 2: 0.17}[d], reach: math.Sqrt(2 * math.Log(2000/max(known.TV, 1e-12)))}
+	if known.Upper == inf {
+		p.reach, p.planes = massReach, true
+	}
+	if e.cost(p) > budget {
+		return failed(Enclosure, "its first grid would take %.3g times its budget of %.0e evaluations of a row", e.cost(p), enclosureBudget)
+	}
+	for more := true; more; {
+		grid := e.evaluate(run, p)
+		budget -= e.cost(p)
+		guess := grid.estimate()
+		if p.planes {
+			mass := grid.boundMass(run)
+			result.Upper, guess.beyond = least(result.Upper, mass.upper), mass.outside/mass.inside
 		}
-		tv, lower := g.boundTV(result.Upper)
+		tv, lower := grid.boundTV(result.Upper)
 		result.meet(Bounds{TV: tv, KL: inf, Reverse: inf, Lower: lower, Upper: inf})
-		result.tails = &gridTails{grid: g}
-		// The excess falls as the square of the step.
-		excess := (result.TV - estimate - 4*g.noise[len(g.noise)/2]) / (estimate + 1e-9)
-		if excess <= enclosureExcess {
-			break
-		}
-		last := step
-		if wider {
-			reach *= 8
-		} else {
-			step *= max(0.25, least(0.8, math.Sqrt(0.7*enclosureExcess/excess)))
-		}
-		if over := gridNodes(d, step, reach) / min(budget, maxGridNodes); over > 1 {
-			if step *= math.Pow(over, 1/float64(d)); budget <= 0 || step > 0.9*last {
-				break
-			}
-		}
+		result.tails = &gridTails{grid: grid}
+		p, more = e.refine(p, guess, result.Bounds, budget)
 	}
 	if result.Upper == inf {
 		return failed(Enclosure, "the posterior's mass beyond the grid has no finite bound")
@@ -92,15 +77,14 @@ func enclose(run *kernel.Runner, fit *mode.Fit, known Bounds) Result {
 	return result
 }
 
-// newEnclosure returns nil if more than limit rows of the likelihood differ.
-func newEnclosure(run *kernel.Runner, fit *mode.Fit, limit int) *enclosure {
-	e := &enclosure{fit: fit, likelihood: fit.Posterior.Likelihood}
-	if ridge, ok := e.likelihood.(*model.Ridge); ok && ridge.Reach != nil && ridge.Rows() > 2 {
-		merged := ridge.Merged(limit)
-		if merged == nil {
-			return nil
+func newEnclosure(run *kernel.Runner, fit *mode.Fit, g *gap) *enclosure {
+	e := &enclosure{fit: fit, exact: fit.Posterior.Likelihood, quick: fit.Posterior.Likelihood}
+	if ridge, ok := e.exact.(*model.Ridge); ok && ridge.Reach != nil {
+		if merged := ridge.Merged(16); merged != nil {
+			e.exact, e.quick = merged, merged
+		} else if ridge.Rows() > 100 {
+			e.quick = newExpansion(run, g)
 		}
-		e.likelihood = merged
 	}
 	if domain := fit.Posterior.Domain; domain != nil {
 		row := make([]float64, fit.Dim())
@@ -116,7 +100,7 @@ func newEnclosure(run *kernel.Runner, fit *mode.Fit, limit int) *enclosure {
 		e.kappa = prior.Power * prior.Trace(run, fit.Factor) / (4 * prior.DF) * (1 + 4*fit.HessianError)
 	}
 	// The likelihood's Hessian is at most 1 + kappa times the fit's.
-	third, stretch := e.likelihood.Third(run, fit.Theta, fit.Factor), math.Sqrt(1+e.kappa)*(1+fit.HessianError)
+	third, stretch := e.quick.Third(run, fit.Theta, fit.Factor), math.Sqrt(1+e.kappa)*(1+fit.HessianError)
 	for _, radius := range bendRadii {
 		k := inf
 		if len(e.lipschitz) == 0 || slices.Max(e.lipschitz)*radius < 4 {
@@ -169,24 +153,4 @@ func (g *grid) boundTV(upper float64) (tv, lower float64) {
 	const rounding = 1e-11 // of the cells' masses and centroids
 	edge := rows[len(rows)-1].far
 	return tv + 2*float64(g.fit.Dim())*special.NormalTail(edge) + rounding, math.Log(mean) - rounding - g.fit.HessianError
-}
-
-// estimate is TV by the trapezoid rule. It is no bound.
-func (g *grid) estimate() float64 {
-	posterior := floats.ScaleTo(make([]float64, len(g.rise)), -1, g.rise)
-	floats.AddConst(-floats.Max(posterior), posterior)
-	kernel.Exp(posterior, posterior)
-	width := len(g.axes[1].nodes)
-	for i, a := range g.axes[0].spacing {
-		row := posterior[i*width:][:width]
-		floats.Mul(row, g.axes[1].spacing)
-		floats.Scale(a, row)
-	}
-	scale, sum := 1/floats.Sum(posterior), 0.0
-	for i, a := range g.axes[0].weights {
-		for j, b := range g.axes[1].weights {
-			sum += math.Abs(a*b - scale*posterior[i*width+j])
-		}
-	}
-	return sum / 2
 }

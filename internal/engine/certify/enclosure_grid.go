@@ -7,6 +7,7 @@ import (
 
 	"laplaced/internal/engine/kernel"
 	"laplaced/internal/engine/linear"
+	"laplaced/internal/engine/mode"
 	"laplaced/internal/engine/special"
 )
 
@@ -31,16 +32,10 @@ const (
 	cellEdge = 8.5 // cells stop here, where the Gaussian's tail is 1e-17
 )
 
-func halfAxis(step, reach float64) int {
-	return int(math.Ceil(evenCore * math.Asinh(reach/evenCore) / step))
-}
+func halfAxis(p plan) int { return int(math.Ceil(evenCore * math.Asinh(p.reach/evenCore) / p.step)) }
 
-func gridNodes(d int, step, reach float64) float64 {
-	return math.Pow(float64(2*halfAxis(step, reach)+1), float64(d))
-}
-
-func newAxis(step, reach float64) axis {
-	half := halfAxis(step, reach)
+func newAxis(p plan) axis {
+	half, step := halfAxis(p), p.step
 	n := 2*half + 1
 	a := axis{nodes: make([]float64, n), spacing: make([]float64, n), weights: make([]float64, n), cells: make([]cell, 0, n)}
 	var outer []cell
@@ -72,7 +67,7 @@ var pointAxis = axis{nodes: []float64{0}, spacing: []float64{1}, weights: []floa
 // grid is V at the nodes of two axes, row-major.
 type grid struct {
 	*enclosure
-	step, reach float64
+	plan        plan
 	axes        [2]axis
 	rise, noise []float64 // V less V at the mean, infinite outside the domain, and its error
 	planes      []plane   // nil unless the grid is to bound the posterior's mass
@@ -86,22 +81,17 @@ type plane struct {
 	formSlope [2]float64
 }
 
-func (e *enclosure) evaluate(run *kernel.Runner, step, reach float64, planes bool) *grid {
-	fit, d := e.fit, e.fit.Dim()
-	g := &grid{enclosure: e, step: step, reach: reach, axes: [2]axis{newAxis(step, reach), pointAxis}}
+func (e *enclosure) evaluate(run *kernel.Runner, p plan) *grid {
+	fit, d, planes := e.fit, e.fit.Dim(), p.planes
+	g := &grid{enclosure: e, plan: p, axes: [2]axis{newAxis(p), pointAxis}}
 	g.axes[d-1] = g.axes[0]
 	width := len(g.axes[1].nodes)
 	n := len(g.axes[0].nodes) * width
 	if g.rise, g.noise = make([]float64, n), make([]float64, n); planes {
 		g.planes = make([]plane, n)
 	}
-	var basis [2][2]float64 // the step in theta along each axis
-	for k := range d {
-		unit := make([]float64, d)
-		unit[k] = 1
-		copy(basis[k][:], fit.Factor.Colour(unit))
-	}
-	run.Each(linear.Blocks(n), probeCost(e.likelihood, d), func(b int, s *kernel.Scratch) {
+	basis := axisSteps(fit)
+	run.Each(linear.Blocks(n), probeCost(e.evaluator(p), d), func(b int, s *kernel.Scratch) {
 		low, high := linear.Span(n, b)
 		z, points := scratchBlock(s, high-low, 2), scratchBlock(s, high-low, d)
 		first, second := z.Column(0), z.Column(1)
@@ -115,7 +105,7 @@ func (e *enclosure) evaluate(run *kernel.Runner, step, reach float64, planes boo
 			kernel.Predict(points.Column(j), z, []float64{basis[0][j], basis[1][j]})
 			floats.AddConst(mean, points.Column(j))
 		}
-		v := probe(run, fit, e.likelihood, points, planes, s)
+		v := probe(run, fit, e.evaluator(p), points, planes, s)
 		for k := range high - low {
 			if g.rise[low+k] = v.rise(k); !(g.rise[low+k] < inf) {
 				g.rise[low+k] = inf
@@ -127,6 +117,16 @@ func (e *enclosure) evaluate(run *kernel.Runner, step, reach float64, planes boo
 		}
 	})
 	return g
+}
+
+// axisSteps gives the step in theta of one deviation along each whitened axis.
+func axisSteps(fit *mode.Fit) (steps [2][2]float64) {
+	for k := range fit.Dim() {
+		var unit [2]float64
+		unit[k] = 1
+		fit.Factor.ColourTo(steps[k][:fit.Dim()], unit[:fit.Dim()])
+	}
+	return steps
 }
 
 // plane splits point k's rise into its convex part and the t prior's, with their slopes.

@@ -31,6 +31,13 @@ func (g *grid) box(at [2]int) (b box) {
 	return b
 }
 
+func (b box) volume(d int) float64 {
+	if d == 1 {
+		return b.high[0] - b.low[0]
+	}
+	return (b.high[0] - b.low[0]) * (b.high[1] - b.low[1])
+}
+
 // gridMass bounds integrals of exp(V(mean) - V) over whitened coordinates.
 type gridMass struct {
 	boxes           []float64
@@ -84,6 +91,9 @@ func (g *grid) boxMass(at [2]int, rim bool) (mass, floor float64) {
 		if !g.fit.Posterior.Convex() {
 			half := g.fit.Posterior.Penalty.Weight(p.q) / 2
 			p.slope = [2]float64{p.slope[0] + half*p.formSlope[0], p.slope[1] + half*p.formSlope[1]}
+		}
+		if floor := g.rise[own] - g.noise[own] + lowest(p.slope, z, b); floor > 20 && !rim && g.fit.Posterior.Convex() {
+			return math.Exp(1-floor) * b.volume(g.fit.Dim()), 0 // too little to be worth an integral
 		}
 		far := math.Sqrt(max(b.low[0]*b.low[0], b.high[0]*b.high[0]) + max(b.low[1]*b.low[1], b.high[1]*b.high[1]))
 		curvature := 1 - g.bend(far)

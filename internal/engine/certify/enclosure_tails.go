@@ -17,13 +17,18 @@ type gridTails struct {
 // tail returns a function that bounds P(form.(theta - mean) > x).
 func (t *gridTails) tail(run *kernel.Runner, form []float64, b Bounds) func(x float64) float64 {
 	t.once.Do(func() {
-		for reach := max(massReach, t.grid.reach); ; reach *= 8 {
-			t.grid = t.grid.evaluate(run, t.grid.step, reach, true)
-			if t.mass = t.grid.boundMass(run); t.mass.outside < 1e-4*t.mass.inside || reach > 500 {
+		// Its excess is one box, whatever TV is.
+		p := plan{step: [...]float64{1: 0.02, 2: 0.17}[t.grid.fit.Dim()], reach: max(massReach, t.grid.plan.reach), planes: true}
+		for ; t.grid.cost(p) < 0.2; p.reach *= 8 {
+			t.grid = t.grid.evaluate(run, p)
+			if t.mass = t.grid.boundMass(run); t.mass.outside < 1e-4*t.mass.inside || p.reach > 500 {
 				return
 			}
 		}
 	})
+	if t.mass == nil {
+		return func(float64) float64 { return 1 }
+	}
 	g := t.grid
 	var down [2]float64
 	for k, slope := range g.fit.Factor.Whiten(form) {
@@ -52,7 +57,7 @@ func (t *gridTails) above(run *kernel.Runner, form []float64, x float64, b Bound
 func (t *gridTails) quantile(run *kernel.Runner, form []float64, tail, toBeat float64, b Bounds) float64 {
 	above := t.tail(run, form, b)
 	holds := func(x float64) bool { return above(x) <= tail }
-	if far := min(toBeat, 4*t.grid.reach); holds(far) {
+	if far := min(toBeat, 4*t.grid.plan.reach); holds(far) {
 		return bisect(-cellEdge, far, holds)
 	}
 	return inf

@@ -5,13 +5,12 @@ import (
 	"laplaced/internal/engine/mode"
 )
 
-// evidenceGap also returns a lower bound on the norm of the third derivative, if it has one.
-func evidenceGap(run *kernel.Runner, fit *mode.Fit, keepTails bool) (result Result, skewness float64) {
-	g := newGap(run, fit)
+// evidenceGap takes the fit's gap, or nil.
+func evidenceGap(run *kernel.Runner, fit *mode.Fit, g *gap, keepTails bool) Result {
 	if g == nil {
-		return failed(EvidenceGap, "the posterior is not a sum of functions of linear forms"), 0
+		return failed(EvidenceGap, "the posterior is not a sum of functions of linear forms")
 	}
-	result = Result{Method: EvidenceGap, Bounds: unbounded()}
+	result := Result{Method: EvidenceGap, Bounds: unbounded()}
 	if fit.Posterior.Convex() {
 		result.Bounds, result.tails = g.bounds(run), chernoff{fit, g}
 	} else {
@@ -23,10 +22,15 @@ func evidenceGap(run *kernel.Runner, fit *mode.Fit, keepTails bool) (result Resu
 	case !(result.TV < inf):
 		result.TV, result.Reason = inf, "the Gaussian's mean of the log posterior has no finite bound, as where a row has extreme leverage"
 	}
-	if g.lift != nil {
-		return result, 0
+	return result
+}
+
+// thirdFloor is at most the k that katsevich would find, an eigenvalue of a matrix whose trace is at least the skewness.
+func (g *gap) thirdFloor() float64 {
+	if g == nil || g.lift != nil {
+		return 0
 	}
-	return result, g.skewness / float64(fit.Dim())
+	return g.skewness / float64(g.fit.Dim())
 }
 
 // bounds are those of a convex posterior.

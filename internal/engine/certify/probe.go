@@ -17,7 +17,7 @@ type probed struct {
 }
 
 // probe evaluates a likelihood equal to the fit's, and the fit's penalty. The results live in scratch memory.
-func probe(run *kernel.Runner, fit *mode.Fit, l model.Likelihood, points matrix.Block, gradients bool, s *kernel.Scratch) probed {
+func probe(run *kernel.Runner, fit *mode.Fit, l evaluator, points matrix.Block, gradients bool, s *kernel.Scratch) probed {
 	results := func() model.Probed {
 		out := model.Probed{Value: scratchBlock(s, points.Rows, 1).Column(0), Noise: scratchBlock(s, points.Rows, 1).Column(0)}
 		if gradients {
@@ -57,12 +57,12 @@ func (p probed) rise(i int) float64 {
 
 // noise bounds the error of rise at a point that is radius deviations from the mean, its own rounding included.
 func (p probed) noise(i int, radius float64) float64 {
-	relative := 2*p.grain + p.fit.HessianError*(1+radius)
+	relative := 2*p.grain + p.fit.GradientError + p.fit.HessianError*(1+radius)
 	return p.data.Noise[i] + 2*p.fit.Noise + relative*(1+radius+math.Abs(p.rise(i)))
 }
 
 // probeCost estimates the nanoseconds that a full block of points takes.
-func probeCost(l model.Likelihood, d int) float64 {
+func probeCost(l evaluator, d int) float64 {
 	return matrix.BlockRows * (float64(l.Rows())*(2+float64(min(d, 200))/10) + 20)
 }
 

@@ -83,9 +83,7 @@ func (f *Factor) Solve(v []float64) []float64 { return f.Colour(f.Whiten(v)) }
 func (f *Factor) BlockSD(x Design, b int, sd []float64) {
 	if dense, ok := x.(Dense); ok && f.lower != nil {
 		kernel.SquaredNorms(sd, dense.Block(b), f.lower)
-		for i, variance := range sd {
-			sd[i] = math.Sqrt(variance)
-		}
+		kernel.Sqrt(sd, sd)
 		return
 	}
 	sparse, _ := x.(*Sparse)

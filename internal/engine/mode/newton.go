@@ -39,6 +39,9 @@ func metric(l model.Likelihood) (linear.Squares, bool) {
 func (n *newton) advance() bool {
 	var next *model.Point
 	if n.fit != nil {
+		next = coast(n.run, n.fit)
+	}
+	if n.fit != nil && next == nil {
 		next = n.search(n.fit.Step(), 3)
 	}
 	if next == nil {
@@ -79,7 +82,12 @@ func (n *newton) damped() *model.Point {
 	return nil
 }
 
-// search backtracks along a descent direction until V falls enough (Armijo), within its rounding error.
+// descends reports whether V fell enough (Armijo), within its rounding error, over a step with the given linear change.
+func descends(from, to *model.Point, change float64) bool {
+	return to.Finite() && to.Value <= from.Value+1e-4*change+2*from.Noise
+}
+
+// search backtracks along a descent direction.
 func (n *newton) search(step []float64, tries int) *model.Point {
 	if step == nil {
 		return nil
@@ -87,7 +95,7 @@ func (n *newton) search(step []float64, tries int) *model.Point {
 	slope := floats.Dot(n.at.Gradient, step)
 	for t := 1.0; tries > 0; t, tries = t*0.4, tries-1 {
 		next := n.along(step, t)
-		if !next.Finite() || !(next.Value <= n.at.Value+1e-4*t*slope+2*n.at.Noise) {
+		if !descends(n.at, next, t*slope) {
 			continue
 		}
 		// Down the wall of an exponential a whole step leaves 1/e of the slope, and gains one unit of the exponent.

@@ -84,33 +84,50 @@ func (r *Ridge) Evaluate(run *kernel.Runner, theta []float64) *Evaluation {
 	if !dense {
 		return r.evaluateSparse(theta)
 	}
+	at, gram, slopes := r.pass(run, theta, true)
 	d := len(theta)
-	total := make([]float64, d*d+d+2)
+	// By Minkowski's inequality, the predictors' errors in the norm of the weights.
+	root := math.Sqrt(r.totalCurve(at.Value, slopes))
+	size := r.maxOffset * root
+	for j, t := range theta {
+		size += math.Abs(t) * math.Sqrt(gram[j*d+j])
+	}
+	at.Drift = special.Eps * (8*root + float64(d+1)*size)
+	at.GradientNoise = floats.ScaleTo(make([]float64, d), special.Eps*(linear.Depth(r.Rows())+8)*slopes, r.Reach)
+	at.Curvature = []linear.Squares{{Design: x, Gram: gram, Reweigh: func() []float64 { return r.curves(run, theta) }}}
+	at.CurvatureNoise = special.Eps * (10 + float64(d+1)*(r.Swing(theta)+r.maxOffset))
+	return at
+}
+
+// Slope gives only the value, its noise and the gradient of a dense design's likelihood, in O(rows x columns).
+func (r *Ridge) Slope(run *kernel.Runner, theta []float64) *Evaluation {
+	at, _, _ := r.pass(run, theta, false)
+	return at
+}
+
+// pass also returns X'WX, if asked, and the sum of the |phi'|.
+func (r *Ridge) pass(run *kernel.Runner, theta []float64, curvature bool) (at *Evaluation, gram []float64, slopes float64) {
+	x, d := r.Design.(linear.Dense), len(theta)
+	cost, size := 3*x.BlockCost(), d+2
+	if curvature {
+		cost, size = cost+linear.GramCost(x), size+d*d
+	}
+	total := make([]float64, size)
 	blocks := (x.Blocks() + r.stride - 1) / r.stride
-	run.Sum(blocks, linear.GramCost(x)+3*x.BlockCost(), total, func(k int, sums []float64, s *kernel.Scratch) {
-		value, slope, curve := r.Derivatives(k*r.stride, theta, s)
-		x.Gather(k*r.stride, sums[d*d:][:d], slope)
-		kernel.Gram(sums[:d*d], x.Block(k*r.stride), curve, s)
-		sums[d*d+d] += value
-		sums[d*d+d+1] += floats.Norm(slope, 1)
+	run.Sum(blocks, cost, total, func(k int, sums []float64, s *kernel.Scratch) {
+		b := k * r.stride
+		value, slope, curve := r.Derivatives(b, theta, s)
+		x.Gather(b, sums[2:][:d], slope)
+		if sums[0], sums[1] = sums[0]+value, sums[1]+floats.Norm(slope, 1); curvature {
+			s.Prefetch(x.Block(min(b+r.stride, x.Blocks()-1)))
+			kernel.Gram(sums[2+d:], x.Block(b), curve, s)
+		}
 	})
 	if r.stride > 1 {
 		floats.Scale(float64(x.Blocks())/float64(blocks), total)
 	}
-	value, slopes := total[d*d+d], total[d*d+d+1]
-	depth, swing := linear.Depth(r.Rows())+8, r.Swing(theta)+r.maxOffset
-	// By Minkowski's inequality, the predictors' errors in the norm of the weights.
-	size := r.maxOffset * math.Sqrt(r.totalCurve(value, slopes))
-	for j, t := range theta {
-		size += math.Abs(t) * math.Sqrt(total[j*d+j])
-	}
-	return &Evaluation{
-		Value: value, Noise: r.noise(value, slopes, swing, depth),
-		Gradient: total[d*d:][:d], GradientNoise: floats.ScaleTo(make([]float64, d), special.Eps*depth*slopes, r.Reach),
-		Curvature:      []linear.Squares{{Design: x, Gram: total[:d*d], Reweigh: func() []float64 { return r.curves(run, theta) }}},
-		CurvatureNoise: special.Eps * (8 + float64(d+1)*swing),
-		Drift:          special.Eps * (8*math.Sqrt(r.totalCurve(value, slopes)) + float64(d+1)*size),
-	}
+	noise := r.noise(total[0], total[1], r.Swing(theta)+r.maxOffset, linear.Depth(r.Rows())+8)
+	return &Evaluation{Value: total[0], Noise: noise, Gradient: total[2:][:d]}, total[2+d:], total[1]
 }
 
 // totalCurve bounds the sum of phi”: for Softplus each is below the row's value and its Y + |phi'|, as it is for Exp.

@@ -50,29 +50,56 @@ func (r *Ridge) Probe(run *kernel.Runner, points matrix.Block, out Probed, s *ke
 	}
 }
 
-// Merged returns the same likelihood with equal rows of a dense design added up, or nil if more than limit rows
+// Subset returns the likelihood of the rows of a dense design that keep chooses.
+func (r *Ridge) Subset(keep func(i int) bool) *Ridge {
+	var rows []int
+	var y, m []float64
+	for i := range r.Y {
+		if keep(i) {
+			rows, y, m = append(rows, i), append(y, r.Y[i]), append(m, r.M[i])
+		}
+	}
+	return r.withRows(rows, y, m)
+}
+
+// Merged returns the same likelihood with the equal rows of a dense design added up, or nil if more than limit rows
 // differ. It serves at most two columns.
 func (r *Ridge) Merged(limit int) *Ridge {
-	d := r.Design.Cols()
-	places := map[[3]float64]int{}
-	var rows [][]float64
-	var y, m, offset []float64
-	for i := range r.Y {
-		var key [3]float64
-		if r.Design.Row(i, key[:d]); r.Offset != nil {
-			key[2] = r.Offset[i]
-		}
-		place, seen := places[key]
-		if !seen {
-			if place = len(rows); place == limit {
-				return nil
+	var keys [][3]float64
+	var rows []int
+	var y, m []float64
+	x := r.Design.(linear.Dense)
+	for b := range x.Blocks() {
+		block := x.Block(b)
+		for k := range block.Rows {
+			var key [3]float64
+			i := b*matrix.BlockRows + k
+			if block.Row(k, key[:]); r.Offset != nil {
+				key[2] = r.Offset[i]
 			}
-			places[key] = place
-			rows, y, m, offset = append(rows, slices.Clone(key[:d])), append(y, 0), append(m, 0), append(offset, key[2])
+			place := slices.Index(keys, key)
+			if place < 0 {
+				if place = len(keys); place == limit {
+					return nil
+				}
+				keys, rows, y, m = append(keys, key), append(rows, i), append(y, 0), append(m, 0)
+			}
+			y[place], m[place] = y[place]+r.Y[i], m[place]+r.M[i]
 		}
-		y[place], m[place] = y[place]+r.Y[i], m[place]+r.M[i]
 	}
-	merged := newRidge(linear.Dense{Matrix: matrix.FromRows(rows)}, r.Term, y, m, offset, r.start)
-	merged.Reach = r.Reach
-	return merged
+	return r.withRows(rows, y, m)
+}
+
+func (r *Ridge) withRows(rows []int, y, m []float64) *Ridge {
+	x, row := matrix.New(len(rows), r.Design.Cols()), make([]float64, r.Design.Cols())
+	var offset []float64
+	for k, i := range rows {
+		r.Design.Row(i, row)
+		if x.SetRow(k, row); r.Offset != nil {
+			offset = append(offset, r.Offset[i])
+		}
+	}
+	part := newRidge(linear.Dense{Matrix: x}, r.Term, y, m, offset, r.start)
+	part.Reach = r.Reach
+	return part
 }

@@ -1,0 +1,135 @@
+package certify
+
+// With many rows, the enclosure reads the data once: a row whose predictor has a small standard deviation s enters
+// through its Taylor polynomial of order 7 at the mean, and these add up to one polynomial in z. For both regressions
+// |phi^(8)| <= 4.25 phi'', and phi'' grows by at most e^|t|, so the row's remainder at |z| = r is at most
+// 4.25 w sum_(k >= 8) (sr)^k/k!, a series that a geometric one bounds. The other rows are evaluated as they are.
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat/combin"
+
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/linear"
+	"laplaced/internal/engine/model"
+	"laplaced/internal/matrix"
+)
+
+const (
+	order          = 7
+	expandedSD     = 0.3
+	softplusEighth = 4.25 // bounds the eighth derivative of softplus over its second
+)
+
+var factorials = [order + 2]float64{1, 1, 2, 6, 24, 120, 720, 5040, 40320}
+
+// expansion stands for a regression's likelihood in one or two dimensions. It gives no gradients.
+type expansion struct {
+	mean     []float64
+	whiten   [2][2]float64 // z = whiten (theta - mean)
+	outliers *model.Ridge
+	// derivatives[j][k] is that of the other rows' sum, j times along the first whitened axis and k times along the second.
+	derivatives [order + 1][order + 1]float64
+	rest        float64 // 4.25 sum w s^8
+}
+
+func newExpansion(run *kernel.Runner, g *gap) *expansion {
+	fit, basis := g.fit, axisSteps(g.fit)
+	e := &expansion{mean: fit.Theta}
+	// A dense factor is triangular, so the first axis moves only the first coordinate.
+	if e.whiten[0][0] = 1 / basis[0][0]; fit.Dim() == 2 {
+		e.whiten[0][1], e.whiten[1][1] = -basis[1][0]/basis[0][0]/basis[1][1], 1/basis[1][1]
+	}
+	const side = order + 1
+	sums := make([]float64, side*side+1)
+	run.Sum(linear.Blocks(len(g.k0)), 3*model.RowCost(len(g.k0)), sums, func(b int, sums []float64, s *kernel.Scratch) {
+		rows := g.rows.Block(b)
+		skew, whitened := s.Floats(len(rows.SD)), scratchBlock(s, len(rows.SD), 2)
+		g.integrals.skew(rows, skew)
+		first, second := whitened.Column(0), whitened.Column(1)
+		g.ridge.Design.Predict(b, first, basis[0][:fit.Dim()])
+		g.ridge.Design.Predict(b, second, basis[1][:fit.Dim()])
+		table := (*[side*side + 1]float64)(sums)
+		for i, sd := range rows.SD {
+			if sd > expandedSD {
+				continue
+			}
+			// The derivatives of softplus in terms of u = pq. Those of exp are the case u = 0.
+			w, odd, u := rows.Curve[i], rows.Curve[i]*skew[i], (1-skew[i]*skew[i])/4
+			phi := [side]float64{2: w, odd, w * (1 - 6*u), odd * (1 - 12*u), w * (1 + u*(-30+120*u)), odd * (1 + u*(-60+360*u))}
+			for j, power := 0, 1.0; j <= order; j, power = j+1, power*first[i] {
+				for k, monomial := 0, power; j+k <= order; k, monomial = k+1, monomial*second[i] {
+					table[j*side+k] += phi[j+k] * monomial
+				}
+			}
+			v := sd * sd
+			table[side*side] += w * v * v * v * v
+		}
+	})
+	for j := range e.derivatives {
+		copy(e.derivatives[j][:], sums[j*side:])
+	}
+	e.rest, e.outliers = softplusEighth*sums[side*side], g.ridge.Subset(func(i int) bool { return g.rows.SD[i] > expandedSD })
+	apart := e.outliers.Evaluate(run, fit.Theta)
+	e.derivatives[0][0] = fit.Data.Value - apart.Value
+	for j, slope := range fit.Data.Gradient {
+		e.derivatives[1][0] += basis[0][j] * (slope - apart.Gradient[j])
+		e.derivatives[0][1] += basis[1][j] * (slope - apart.Gradient[j])
+	}
+	return e
+}
+
+func (e *expansion) Rows() int { return e.outliers.Rows() + 16 }
+
+// remainder bounds what the expansion leaves of the given derivative within a radius.
+func (e *expansion) remainder(radius float64, derivative int) float64 {
+	k := order + 1 - derivative
+	power := 1.0
+	for range k {
+		power *= radius
+	}
+	return e.rest * power / factorials[k] / max(0, 1-expandedSD*radius/float64(k+1))
+}
+
+func (e *expansion) Probe(run *kernel.Runner, points matrix.Block, out model.Probed, s *kernel.Scratch) {
+	e.outliers.Probe(run, points, out, s)
+	coefficients := e.derivatives
+	for j := range coefficients {
+		for k := range order + 1 - j {
+			coefficients[j][k] /= factorials[j] * factorials[k]
+		}
+	}
+	for i := range points.Rows {
+		var step [2]float64
+		for j, mean := range e.mean {
+			step[j] = points.Column(j)[i] - mean
+		}
+		a, b := e.whiten[0][0]*step[0]+e.whiten[0][1]*step[1], e.whiten[1][1]*step[1]
+		value := 0.0
+		for j := order; j >= 0; j-- {
+			inner := 0.0
+			for k := order - j; k >= 0; k-- {
+				inner = inner*b + coefficients[j][k]
+			}
+			value = value*a + inner
+		}
+		out.Value[i], out.Noise[i] = out.Value[i]+value, out.Noise[i]+e.remainder(math.Sqrt(a*a+b*b), 0)
+	}
+}
+
+// Third bounds the Lipschitz norm alone, by the Frobenius norm of each derivative.
+func (e *expansion) Third(run *kernel.Runner, theta []float64, f *linear.Factor) model.Third {
+	outliers := e.outliers.Third(run, theta, f)
+	return func(radius float64, norm model.ThirdNorm) float64 {
+		sum := 0.0
+		for m := order; m >= 3; m-- {
+			squares := 0.0
+			for j := range m + 1 {
+				squares += float64(combin.Binomial(m, j)) * e.derivatives[j][m-j] * e.derivatives[j][m-j]
+			}
+			sum = sum*radius + math.Sqrt(squares)/factorials[m-2]
+		}
+		return outliers(radius, norm) + sum + e.remainder(radius, 2)/radius + f.Error
+	}
+}

@@ -1,0 +1,83 @@
+package certify
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/special"
+)
+
+const (
+	enclosureBudget = 3e7  // evaluations of a row, over all grids
+	nodeRows        = 100  // what a node costs beside its rows
+	enclosureExcess = 0.07 // the share by which the bound may exceed the estimate
+	minStep         = 5e-4 // which keeps a cell's mass and centroid accurate
+)
+
+// plan describes a grid. One with planes can bound the posterior's mass.
+type plan struct {
+	step, reach float64
+	planes      bool
+}
+
+func (e *enclosure) evaluator(p plan) evaluator {
+	if p.planes {
+		return e.exact
+	}
+	return e.quick
+}
+
+// cost is a grid's share of the budget.
+func (e *enclosure) cost(p plan) float64 {
+	nodes := math.Pow(float64(2*halfAxis(p)+1), float64(e.fit.Dim()))
+	return nodes * float64(e.evaluator(p).Rows()+nodeRows) / enclosureBudget
+}
+
+// refine plans a grid that removes the largest part of a bound's excess, if that is worth it and within the budget.
+func (e *enclosure) refine(p plan, guess estimates, b Bounds, budget float64) (plan, bool) {
+	excess := (b.TV - guess.tv - 4*guess.noise) / (guess.tv + 1e-9)
+	if excess <= enclosureExcess {
+		return p, false
+	}
+	next, own := p, plan{p.step, massReach, true}
+	switch {
+	case !p.planes && !(b.Upper-guess.u <= 0.6*enclosureExcess*guess.tv) && e.cost(own) <= budget:
+		next = own
+	case p.planes && !(guess.beyond <= 0.005*guess.tv) && p.reach < 1e4:
+		next.reach *= 8
+	default: // the excess falls as the square of the step
+		next.step *= max(0.25, least(0.8, math.Sqrt(0.7*enclosureExcess/excess)))
+		next.step *= math.Pow(max(1, 1.05*e.cost(next)/budget), 1/float64(e.fit.Dim()))
+		return next, budget > 0 && next.step < 0.9*p.step && next.step > minStep
+	}
+	return next, e.cost(next) <= budget
+}
+
+// estimates come from the trapezoid rule. They are no bounds.
+type estimates struct {
+	tv, u  float64
+	noise  float64 // of V near the mean
+	beyond float64 // the share of the bound on the posterior's mass that lies outside the grid
+}
+
+func (g *grid) estimate() estimates {
+	posterior := floats.ScaleTo(make([]float64, len(g.rise)), -1, g.rise)
+	top := floats.Max(posterior)
+	floats.AddConst(-top, posterior)
+	kernel.Exp(posterior, posterior)
+	width := len(g.axes[1].nodes)
+	for i, a := range g.axes[0].spacing {
+		row := posterior[i*width:][:width]
+		floats.Mul(row, g.axes[1].spacing)
+		floats.Scale(a, row)
+	}
+	scale, sum := 1/floats.Sum(posterior), 0.0
+	for i, a := range g.axes[0].weights {
+		for j, b := range g.axes[1].weights {
+			sum += math.Abs(a*b - scale*posterior[i*width+j])
+		}
+	}
+	return estimates{tv: sum / 2, u: top - math.Log(scale) - float64(g.fit.Dim())*special.Log2Pi/2, noise: g.noise[len(g.noise)/2]}
+}

@@ -1,0 +1,69 @@
+package mode
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/model"
+)
+
+// coastingDim is the dimension from which a Hessian costs several gradients.
+const coastingDim = 56
+
+// coast spares a wide regression most of its Hessians. It takes L-BFGS steps (Nocedal, 1980) in the fit's whitened
+// coordinates while they descend, and evaluates the Hessian only at the last. It returns nil if it did not move.
+func coast(run *kernel.Runner, fit *Fit) *model.Point {
+	ridge, ok := fit.Posterior.Likelihood.(*model.Ridge)
+	if !ok || ridge.Reach == nil || fit.Dim() < coastingDim {
+		return nil
+	}
+	var history []secant
+	at, gradient := fit.Point, fit.Whitened
+	for len(history) < 10+fit.Dim()/8 && floats.Norm(gradient, 2) > tolerance/10 {
+		step := quasiNewtonStep(gradient, history)
+		theta := fit.Factor.Colour(step)
+		floats.Add(theta, at.Theta)
+		next := at.Posterior.With(run, theta, ridge.Slope(run, theta))
+		if !descends(at, next, floats.Dot(gradient, step)) {
+			break
+		}
+		previous := gradient
+		at, gradient = next, fit.Factor.Whiten(next.Gradient)
+		change := floats.SubTo(make([]float64, len(step)), gradient, previous)
+		curvature := floats.Dot(step, change)
+		// Where the curvature has fallen this far, as on separated data, the Hessian is out of date.
+		if !(curvature > 0.05*floats.Dot(step, step)) {
+			break
+		}
+		history = append(history, secant{step, change, curvature})
+	}
+	if at == fit.Point {
+		return nil
+	}
+	return at.Posterior.At(run, at.Theta)
+}
+
+// secant is a step, the gradient's change over it, and their product.
+type secant struct {
+	step, change []float64
+	curvature    float64
+}
+
+// quasiNewtonStep is the two-loop recursion.
+func quasiNewtonStep(gradient []float64, history []secant) []float64 {
+	step, shares := floats.ScaleTo(make([]float64, len(gradient)), -1, gradient), make([]float64, len(history))
+	for k, s := range slices.Backward(history) {
+		shares[k] = floats.Dot(s.step, step) / s.curvature
+		floats.AddScaled(step, -shares[k], s.change)
+	}
+	if len(history) > 0 {
+		last := history[len(history)-1]
+		floats.Scale(last.curvature/floats.Dot(last.change, last.change), step)
+	}
+	for k, s := range history {
+		floats.AddScaled(step, shares[k]-floats.Dot(s.change, step)/s.curvature, s.step)
+	}
+	return step
+}
