@@ -3,6 +3,9 @@ package certify
 // Chernoff's inequality: for any lambda > 0 the posterior has P(t >= x) <= exp(u(lambda) - u - lambda x), where
 // u(lambda) = log E exp(-R + lambda t). V - lambda t is again a ridge posterior, so the evidence gap bounds u(lambda):
 // first under the same Gaussian, for the cost of one pass, and where that is infeasible or loose, after a refit.
+//
+// If V is convex, S(t) = P(T > t) is log-concave (Prekopa), so between 0 and x it lies above the geometric interpolation
+// of S(0) and S(x). As exp(u(lambda) - u) is the integral of lambda e^(lambda t) S(t), that sharpens a quantile.
 
 import (
 	"math"
@@ -61,10 +64,21 @@ func (c chernoff) above(run *kernel.Runner, form []float64, x float64, b Bounds)
 func (c chernoff) quantile(run *kernel.Runner, form []float64, tail, toBeat float64, b Bounds) float64 {
 	level := -math.Log(tail)
 	lambda := math.Sqrt(2 * (level + b.Upper - b.Lower))
-	if toBeat < 0.9*lambda { // which is what a Gaussian posterior would give
+	if toBeat < 0.88*lambda { // about what a Gaussian posterior would give
 		return inf
 	}
-	return c.search(run, form, lambda, b, func(lambda, u float64) float64 { return (u - b.Lower + level) / lambda })
+	centre := 0.5 - b.TV // at most S(0)
+	return c.search(run, form, lambda, b, func(lambda, u float64) float64 {
+		x := (u - b.Lower + level) / lambda
+		if !(c.fit.Posterior.Convex() && centre > tail && x > 0 && x < inf) {
+			return x
+		}
+		// Were S(x) above the tail, the integral would exceed its bound.
+		return bisect(0, x, func(x float64) bool {
+			rate := lambda - math.Log(centre/tail)/x
+			return math.Log(centre)+math.Log1p(lambda*math.Expm1(min(700, rate*x))/rate) > u-b.Lower+1e-9
+		})
+	})
 }
 
 // search lowers a bound over lambda, starting from the value that would be best for a Gaussian posterior.

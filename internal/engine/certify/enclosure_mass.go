@@ -4,21 +4,26 @@ package certify
 // the box that reaches halfway to its neighbours. On it V lies above
 //
 //   - the node's own tangent plane plus (1 - kappa)|step|^2/2, where R'' >= -kappa;
-//   - the tangent plane of C at any node, plus T at the least q that the tangent plane of q allows.
+//   - the tangent plane of C at any node, plus a plane below T: q lies above its tangent plane, and T, concave in q, above its chord.
 //
 // Each integrates in closed form. If C exceeds its value at the mean by b > 0 on the outermost boxes, then by convexity it
-// does by b r/W at r > W in the maximum norm, which bounds the mass beyond.
+// does by b r/W at r > W in the maximum norm, which bounds the mass beyond. So does a t prior's own tail, times the
+// saturated likelihood.
 
 import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"laplaced/internal/engine/kernel"
 	"laplaced/internal/engine/special"
 )
 
-// massReach is where a nearly Gaussian posterior has no mass left.
-const massReach = 12
+const (
+	massReach    = 12  // where a nearly Gaussian posterior has no mass left
+	minCurvature = 0.1 // that is worth a Gaussian integral
+)
 
 // box is a rectangle in whitened coordinates.
 type box struct{ low, high [2]float64 }
@@ -65,6 +70,7 @@ func (g *grid) boundMass(run *kernel.Runner) *gridMass {
 	if b > 0 {
 		m.outside = math.Exp(top-b) * [...]float64{1: 2 * edge / b, 2: 8 * edge * edge * (1/b + 1/(b*b))}[d]
 	}
+	m.outside = least(m.outside, g.studentTail(run, edge))
 	m.upper = math.Log(m.inside+m.outside) - float64(d)*special.Log2Pi/2 + 1e-11 + g.fit.HessianError
 	return m
 }
@@ -76,6 +82,37 @@ func (g *grid) studentTerm(q float64) float64 {
 	return g.fit.Posterior.Penalty.Value(q)
 }
 
+// studentTail bounds the mass beyond a radius under a t prior. With lambda the least eigenvalue of the whitened form,
+// q >= lambda (r - r0)^2 at radius r, where r0^2 = q(mean)/lambda.
+func (g *grid) studentTail(run *kernel.Runner, radius float64) float64 {
+	if g.fit.Posterior.Convex() {
+		return inf
+	}
+	prior, d := g.fit.Posterior.Penalty, g.fit.Dim()
+	form := g.fit.Factor.Whitened(run, prior.Squares)
+	lambda := mat.Det(form)/math.Pow(form.Trace(), float64(d-1)) - 4*g.fit.HessianError*form.Trace()
+	root, floor := math.Sqrt(lambda)-math.Sqrt(g.fit.Q)/radius, g.fit.Posterior.Likelihood.Least()
+	if !(root > 0) {
+		return inf
+	}
+	log := g.fit.Value + g.fit.Noise - floor.Value + floor.Noise + prior.Power*math.Log(prior.DF/(root*root)) - prior.DF*math.Log(radius)
+	return [...]float64{1: 2, 2: 2 * math.Pi}[d] / prior.DF * math.Exp(log+0.01)
+}
+
+// studentPlane returns the value at z and the slope of a plane below T on a node's box.
+func (g *grid) studentPlane(p plane, z [2]float64, b box) (value float64, slope [2]float64) {
+	if g.fit.Posterior.Convex() {
+		return 0, slope
+	}
+	prior := g.fit.Posterior.Penalty
+	low, high := p.q+lowest(p.formSlope, z, b), p.q-lowest([2]float64{-p.formSlope[0], -p.formSlope[1]}, z, b)
+	if !(low > -prior.DF/2 && high > low) {
+		return prior.Value(max(0, low)), slope
+	}
+	chord := prior.Power * math.Log1p((high-low)/(prior.DF+low)) / (high - low)
+	return prior.Value(low) + chord*(p.q-low), [2]float64{chord * p.formSlope[0], chord * p.formSlope[1]}
+}
+
 // boxMass bounds the mass of a node's box and, on the rim, C less V at the mean from below.
 func (g *grid) boxMass(at [2]int, rim bool) (mass, floor float64) {
 	b, width := g.box(at), len(g.axes[1].nodes)
@@ -84,36 +121,53 @@ func (g *grid) boxMass(at [2]int, rim bool) (mass, floor float64) {
 	}
 	own, z := at[0]*width+at[1], [2]float64{g.axes[0].nodes[at[0]], g.axes[1].nodes[at[1]]}
 	mass, floor = inf, -inf
-	student, rough := 0.0, true
+	var student float64
+	var studentSlope [2]float64
 	if g.rise[own] < inf {
 		p := g.planes[own]
-		student = g.studentTerm(max(0, p.q+lowest(p.formSlope, z, b)))
-		if !g.fit.Posterior.Convex() {
-			half := g.fit.Posterior.Penalty.Weight(p.q) / 2
-			p.slope = [2]float64{p.slope[0] + half*p.formSlope[0], p.slope[1] + half*p.formSlope[1]}
-		}
-		if floor := g.rise[own] - g.noise[own] + lowest(p.slope, z, b); floor > 20 && !rim && g.fit.Posterior.Convex() {
-			return math.Exp(1-floor) * b.volume(g.fit.Dim()), 0 // too little to be worth an integral
+		student, studentSlope = g.studentPlane(p, z, b)
+		slope := [2]float64{p.slope[0] + studentSlope[0], p.slope[1] + studentSlope[1]}
+		drop := -lowest(slope, z, b)
+		if bottom := p.value + student - drop; bottom > 18 && !rim {
+			if crude := math.Exp(1-bottom) * b.volume(g.fit.Dim()); crude < 1e-8 { // too little to be worth an integral
+				return crude, floor
+			}
 		}
 		far := math.Sqrt(max(b.low[0]*b.low[0], b.high[0]*b.high[0]) + max(b.low[1]*b.low[1], b.high[1]*b.high[1]))
-		curvature := 1 - g.bend(far)
-		mass = g.integrate(g.rise[own]-g.noise[own], p.slope, curvature, z, b)
-		rough = mass > 1e-14 && (lowest(p.slope, z, b) < -2 || curvature*(b.high[0]-b.low[0]+b.high[1]-b.low[1]) < -0.1)
+		if curvature := 1 - g.bend(far); curvature > minCurvature {
+			mass = g.integrate(g.rise[own]-g.noise[own], g.fullSlope(p), curvature, z, b)
+		} else {
+			mass = g.integrate(p.value+student, slope, 0, z, b)
+		}
+		if drop < 2 && !rim {
+			return mass, floor
+		}
 	}
-	// Planes of C, from this node and others on the way to the mean.
+	// A steep plane is a poor one. Try those of the nodes on the way to the mean.
 	centre := [2]int{len(g.axes[0].nodes) / 2, width / 2}
 	distance := max(abs(at[0]-centre[0]), abs(at[1]-centre[1]))
-	for back := 0; (rough || rim) && back <= 2*distance; back = max(1, 2*back) {
+	for back := 0; back <= 2*distance && (rim || mass > 1e-12); back = max(1, 2*back) {
 		from := at
 		for k := range from {
 			from[k] -= (at[k] - centre[k]) * min(back, distance) / max(1, distance)
 		}
 		if node := from[0]*width + from[1]; g.rise[node] < inf {
-			p, z := g.planes[node], [2]float64{g.axes[0].nodes[from[0]], g.axes[1].nodes[from[1]]}
-			mass, floor = least(mass, g.integrate(p.value+student, p.slope, 0, z, b)), -least(-floor, -p.value-lowest(p.slope, z, b))
+			p, origin := g.planes[node], [2]float64{g.axes[0].nodes[from[0]], g.axes[1].nodes[from[1]]}
+			value := p.value + student + studentSlope[0]*(origin[0]-z[0]) + studentSlope[1]*(origin[1]-z[1])
+			mass = least(mass, g.integrate(value, [2]float64{p.slope[0] + studentSlope[0], p.slope[1] + studentSlope[1]}, 0, origin, b))
+			floor = -least(-floor, -p.value-lowest(p.slope, origin, b))
 		}
 	}
 	return mass, floor
+}
+
+// fullSlope is that of V.
+func (g *grid) fullSlope(p plane) [2]float64 {
+	if g.fit.Posterior.Convex() {
+		return p.slope
+	}
+	half := g.fit.Posterior.Penalty.Weight(p.q) / 2
+	return [2]float64{p.slope[0] + half*p.formSlope[0], p.slope[1] + half*p.formSlope[1]}
 }
 
 func abs(i int) int { return max(i, -i) }
@@ -123,19 +177,20 @@ func lowest(slope, z [2]float64, b box) float64 {
 	return min(slope[0]*(b.low[0]-z[0]), slope[0]*(b.high[0]-z[0])) + min(slope[1]*(b.low[1]-z[1]), slope[1]*(b.high[1]-z[1]))
 }
 
-// integrate bounds the integral over a box of exp(-value - slope.step - curvature |step|^2/2), step = point - z.
+// integrate bounds the integral over a box of exp(-value - slope.step - curvature |step|^2/2), step = point - z,
+// for a curvature that is not negative.
 func (g *grid) integrate(value float64, slope [2]float64, curvature float64, z [2]float64, b box) float64 {
 	exponent, product := -value, 1.0
 	for k := range g.fit.Dim() {
 		low, high, s := b.low[k]-z[k], b.high[k]-z[k], slope[k]
-		if curvature > 0.1 && s*s < 400*curvature {
+		if curvature > minCurvature && s*s < 400*curvature {
 			root := math.Sqrt(curvature)
 			exponent += s * s / (2 * curvature)
 			product *= math.Sqrt(2*math.Pi) / root * special.NormalMass(root*low+s/root, root*high+s/root)
 			continue
 		}
 		// The margin covers the rounding of a steep plane, whose value and slope cancel across the box.
-		exponent += max(-s*low, -s*high) + max(0, -curvature)*max(low*low, high*high)/2 + (1e-12+g.fit.HessianError)*math.Abs(s)*max(-low, high)
+		exponent += max(-s*low, -s*high) + (1e-12+g.fit.HessianError)*math.Abs(s)*max(-low, high)
 		if drop := math.Abs(s) * (high - low); drop > 0 {
 			product *= -math.Expm1(-drop) / drop
 		}

@@ -45,8 +45,8 @@ func (e *enclosure) refine(p plan, guess estimates, b Bounds, budget float64) (p
 	switch {
 	case !p.planes && !(b.Upper-guess.u <= 0.6*enclosureExcess*guess.tv) && e.cost(own) <= budget:
 		next = own
-	case p.planes && !(guess.beyond <= 0.005*guess.tv) && p.reach < 1e4:
-		next.reach *= 8
+	case p.planes && !(guess.beyond <= 0.005*guess.tv) && p.reach < [...]float64{1: 1e12, 2: 1e4}[e.fit.Dim()]:
+		next.reach *= max(8, min(100, p.reach/12))
 	default: // the excess falls as the square of the step
 		next.step *= max(0.25, least(0.8, math.Sqrt(0.7*enclosureExcess/excess)))
 		next.step *= math.Pow(max(1, 1.05*e.cost(next)/budget), 1/float64(e.fit.Dim()))

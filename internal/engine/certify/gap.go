@@ -31,6 +31,8 @@ type rowIntegrals interface {
 	mean(rows block, s *kernel.Scratch) tally
 	// upper bounds the rows' part of U, or is infinite if a tilt leaves an integral divergent.
 	upper(rows block, k []float64, s *kernel.Scratch) tally
+	// limits gives the open range of the tilts for which row i's integral converges.
+	limits(rows model.Rows, i int) (low, high float64)
 	// moments gives the mean of t, and its variance over s^2, under the density that row i's integral normalises.
 	moments(rows model.Rows, i int, k float64) (mean, variance float64)
 }

@@ -65,6 +65,8 @@ func (logGammaIntegrals) upper(rows block, k []float64, s *kernel.Scratch) (sum 
 	return sum
 }
 
+func (logGammaIntegrals) limits(model.Rows, int) (low, high float64) { return -inf, 1 }
+
 func (logGammaIntegrals) moments(rows model.Rows, i int, k float64) (mean, variance float64) {
 	v := rows.SD[i] * rows.SD[i]
 	return math.Log1p(-k) + special.DigammaRest((1-k)/v), special.Trigamma((1-k)/v) / v

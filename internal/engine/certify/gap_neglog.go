@@ -5,7 +5,7 @@ package certify
 // space whose density is below the true one wherever no term is cut. So TV is at most the Gaussian's mass beyond the
 // cuts plus its distance from the continued posterior, which the evidence gap bounds.
 //
-// With y = k/eta and N = M/h, the Gamma integral in U is M (y - log(1+y)) + h (B(N) - log(1+y)), to which the cut adds a
+// With y = k/eta and N = M/h, the Gamma integral in U is M (y - log(1+y)) + h (B(N) - log(1+y)), in which the cut puts a
 // Gaussian tail. For A: r/M <= -x^3/3 + x^4/4 - x^5/5 + (5-4c) x^6/(30 (1-c)^2) for every x = t/eta.
 
 import (
@@ -55,7 +55,10 @@ func (gammaIntegrals) upper(rows block, k []float64, _ *kernel.Scratch) (sum tal
 			n, c := m/h, 1-rows.cut[i]/t
 			b := c - (y1-1)*(1-c)
 			tail := (n+1)*math.Log1p(-c) + n*c*y1 + logScaledTail(b*math.Sqrt(n))
-			u = h * special.LogAdd(u/h, tail+1e-12*(1+n*(1+y1)))
+			if u /= h; tail > u-14 { // the tail replaces a part of the Gamma integral that is worth taking out
+				u += math.Log(gammaMass(n+1, n*y1*(1-c), inf) + 1e-11)
+			}
+			u = h * special.LogAdd(u, tail+1e-12*(1+n*(1+y1)))
 		}
 		sum.value += u
 		sum.size += math.Abs(u) + entropy + h*(binet+math.Abs(log))
@@ -72,6 +75,8 @@ func logScaledTail(x float64) float64 {
 	}
 	return x*x/2 + math.Log(special.NormalTail(x))
 }
+
+func (gammaIntegrals) limits(rows model.Rows, i int) (low, high float64) { return -rows.Eta[i], inf }
 
 func (gammaIntegrals) moments(rows model.Rows, i int, k float64) (mean, variance float64) {
 	t := rows.Eta[i]

@@ -17,8 +17,11 @@ func (g *gap) minimiseUpper(run *kernel.Runner) {
 	g.setTilt(run, make([]float64, len(g.k0)))
 	u, _ := g.upper(run, view{})
 	for round := 0; round < 12 && u < inf; round++ {
-		from, target := g.k0, g.newtonTilt(run)
-		next := inf
+		from, k := g.k0, g.tilts(run)
+		target, next := g.newtonTilt(run, k), inf
+		if target != nil {
+			g.holdInside(run, target, k)
+		}
 		for t := 1.0; target != nil && t > 0.01 && !(next < u); t /= 3 {
 			k0 := floats.ScaleTo(make([]float64, len(from)), 1-t, from)
 			floats.AddScaled(k0, t, target)
@@ -29,7 +32,7 @@ func (g *gap) minimiseUpper(run *kernel.Runner) {
 			g.setTilt(run, from)
 			return
 		}
-		if gain := u - next; gain < 0.02*(1+math.Abs(next)) {
+		if gain := u - next; gain < 0.01*(1+math.Abs(next)) {
 			return
 		}
 		u = next
@@ -41,15 +44,36 @@ func (g *gap) setTilt(run *kernel.Runner, k0 []float64) {
 	g.k0, g.pull, g.k0Length = k0, linear.Transposed(run, g.ridge.Design, weighted), math.Sqrt(floats.Dot(weighted, k0))
 }
 
-// newtonTilt returns Newton's next tilt, or nil. At the minimum, each row's tilted mean is a_i.z for one z = -v. A row's
+// tilts returns every k_i.
+func (g *gap) tilts(run *kernel.Runner) []float64 {
+	step, _ := g.split(view{})
+	k := linear.Apply(run, g.ridge.Design, step)
+	floats.Add(k, g.k0)
+	return k
+}
+
+// holdInside changes k0 so that no k_i goes more than most of the way from its last value to a limit. One light row would
+// otherwise hold back the step of all the others. A row's correction moves the others' k, so it takes a few rounds.
+func (g *gap) holdInside(run *kernel.Runner, k0, last []float64) {
+	for round, outside := 0, true; outside && round < 5; round++ {
+		g.setTilt(run, k0)
+		outside = false
+		for i, k := range g.tilts(run) {
+			if g.rows.Curve[i] >= negligible {
+				low, high := g.integrals.limits(g.rows, i)
+				k0[i] += max(0.7*low+0.3*last[i], min(0.7*high+0.3*last[i], k)) - k
+				outside = outside || k < 0.85*low+0.15*last[i] || k > 0.85*high+0.15*last[i]
+			}
+		}
+	}
+}
+
+// newtonTilt returns Newton's next k0 from the tilts k, or nil. At the minimum, each row's tilted mean is a_i.z for one z = -v. A row's
 // mean falls with k_i at the rate of its variance over s_i^2, so k_i moves by (mean_i - a_i.z)/rate_i, and z solves the
 // split of the gradient.
-func (g *gap) newtonTilt(run *kernel.Runner) []float64 {
+func (g *gap) newtonTilt(run *kernel.Runner, k []float64) []float64 {
 	x, n := g.ridge.Design, len(g.k0)
-	step, _ := g.split(view{})
-	target := linear.Apply(run, x, step)
-	floats.Add(target, g.k0)
-	gain := make([]float64, n) // 1/rate
+	target, gain := slices.Clone(k), make([]float64, n) // gain is 1/rate
 	run.Each(linear.Blocks(n), 10*model.RowCost(n), func(b int, _ *kernel.Scratch) {
 		low, high := linear.Span(n, b)
 		for i := low; i < high; i++ {

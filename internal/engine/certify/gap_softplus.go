@@ -33,12 +33,12 @@ func (betaIntegrals) mean(rows block, s *kernel.Scratch) (sum tally) {
 	var work []float64
 	for i, sd := range rows.SD {
 		w, p, v := rows.Curve[i], rows.Small[i], rows.shrink*sd*sd
-		if v <= 0.5 {
+		if v <= 0.35 {
 			// Derivative 2j over the second is a polynomial in u = pq, and E t^2j/(2j)! = v^j/(2^j j!). The second grows by at
 			// most e^|t|, which makes the remainder a geometric series of ratio below s/sqrt(13).
 			u := p * (1 - p)
 			series := (1-6*u)/8 + v*((1+u*(-30+120*u))*(1./48)+v*((1+u*(-126+u*(1680-5040*u)))*(1./384)+
-				v*((1+u*(-510+u*(17640+u*(-151200+362880*u))))*(1./3840)+v*(1.25*softplusTwelfth/46080))))
+				v*((1+u*(-510+u*(17640+u*(-151200+362880*u))))*(1./3840)+v*(1.2*softplusTwelfth/46080))))
 			sum.value, sum.size = sum.value+w*v*v*series, sum.size+w*v*v
 			continue
 		}
@@ -126,6 +126,14 @@ func (betaIntegrals) upper(rows block, k []float64, s *kernel.Scratch) (sum tall
 		sum.slope += w * sd * (tilt + v) * (1 + (x1+y1)*inverse)
 	}
 	return sum
+}
+
+func (betaIntegrals) limits(rows model.Rows, i int) (low, high float64) {
+	p := rows.Small[i]
+	if math.Signbit(rows.Eta[i]) {
+		return -1 / p, 1 / (1 - p)
+	}
+	return -1 / (1 - p), 1 / p
 }
 
 func (betaIntegrals) moments(rows model.Rows, i int, k float64) (mean, variance float64) {

@@ -70,13 +70,15 @@ func (n *newton) damped() *model.Point {
 	if !ok {
 		return n.search(step(n.at.Majorant()...), 400)
 	}
-	for n.damping /= 16; n.damping < 1e30; n.damping *= 8 {
+	if step(append(n.at.Majorant()[len(n.at.Data.Curvature):], hold)...) == nil { // collinear columns
+		return nil
+	}
+	for n.damping = min(1, n.damping/16); n.damping < 1e280; n.damping *= 8 {
 		direction := step(append(n.at.Majorant(), hold.Scaled(n.damping))...)
-		if direction == nil && n.damping >= 1 {
-			break
-		}
 		if next := n.search(direction, 1); next != nil {
 			return next
+		} else if direction == nil || n.damping > 1e10 {
+			n.damping *= 1e4
 		}
 	}
 	return nil

@@ -37,7 +37,8 @@ func (e *ExponentialFamily) Shape() Shape {
 		return Shape{}
 	}
 	d := f.parameters(e)
-	return Shape{Rows: d, Parameters: d}
+	_, lifted := f.(categoricalFamily)
+	return Shape{Rows: d, Parameters: d, Lifted: lifted}
 }
 
 func (e *ExponentialFamily) build(run *kernel.Runner, prior Prior) (*Model, error) {

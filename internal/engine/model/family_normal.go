@@ -35,7 +35,7 @@ func centreNormal(e *ExponentialFamily, f *Natural) Coordinates {
 		first := math.FMA(-f.N, c, f.Sum[0])
 		second := math.FMA(-c, f.Sum[0], f.Sum[1])
 		sum, size := [2]float64{first, second - c*first}, [2]float64{math.Abs(first), math.Abs(second) + math.Abs(c*first)}
-		if sum[1] <= 0 && sum[1] > -4*special.Eps*f.Sum[1] { // equal observations, whose sums were rounded: count that as noise
+		if math.Abs(sum[1]) < 4*special.Eps*f.Sum[1] { // equal observations, whose sums were rounded: count that as noise
 			sum, size = [2]float64{}, f.sumSize
 		}
 		f.Sum, f.sumSize = sum, size

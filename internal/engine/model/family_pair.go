@@ -60,7 +60,7 @@ func (p pairFamily) build(e *ExponentialFamily, prior Prior) (*Model, error) {
 	case !(room >= -1) && e.Summary != nil:
 		return nil, Invalidf(summaryPath.At("sum"), "no %v observations of the %s family have these sums of its statistic", f.N, e.Family)
 	case !(room > 1) && prior.Type == Flat:
-		return nil, m.Fault(NoMode, "the %s family needs at least two different observations, or the posterior keeps rising as the spread falls to 0; collect more data", e.Family)
+		return nil, m.Fault(NoMode, "the %s family needs at least two different observations, and these are equal as far as the sums of its statistic can tell, so the posterior keeps rising as the spread falls to 0; collect more data", e.Family)
 	case !(room > 1):
 		f.start = p.inside
 	}

@@ -19,6 +19,7 @@ type Shape struct {
 	Rows       int  // terms of the likelihood
 	Parameters int  // as returned
 	Dense      bool // the rows form a Rows x Parameters matrix
+	Lifted     bool // a categorical family, whose certificate needs a full matrix under a Gaussian or t prior
 }
 
 // Numbers is one number for all, or one each.

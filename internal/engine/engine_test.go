@@ -1,0 +1,268 @@
+package engine_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"laplaced/internal/engine"
+	"laplaced/internal/engine/model"
+	"laplaced/internal/engine/query"
+	"laplaced/internal/matrix"
+)
+
+func mustAnswer(t *testing.T, spec model.Spec, prior model.Prior, options engine.Options) *engine.Answer {
+	t.Helper()
+	a, err := engine.Approximate(t.Context(), spec, prior, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return a
+}
+
+func summarised(family string, n model.Numbers, sum ...float64) model.Spec {
+	return &model.ExponentialFamily{Family: family, Summary: &model.Summary{N: n, Sum: sum}}
+}
+
+func observed(family string, y ...float64) model.Spec {
+	x := matrix.New(len(y), 1)
+	for i := range y {
+		x.SetRow(i, y[i:i+1])
+	}
+	return &model.ExponentialFamily{Family: family, Observations: x}
+}
+
+func doseResponse() *model.Regression {
+	return &model.Regression{Link: model.Logistic, X: matrix.FromRows([][]float64{{1, 30}, {2, 50}, {3, 41}, {4, 62}}),
+		Y: []float64{10, 25, 31, 44}, Trials: []float64{50, 50, 50, 50}, Names: []string{"dose", "age"}}
+}
+
+func wantClose(t *testing.T, what string, got, want []float64, tolerance float64) {
+	t.Helper()
+	if !floats.EqualApprox(got, want, tolerance) {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func warningCodes(a *engine.Answer) (codes []string) {
+	for _, w := range a.Warnings {
+		codes = append(codes, w.Code)
+	}
+	return codes
+}
+
+func TestConjugateModelsMatchClosedForms(t *testing.T) {
+	gamma := model.Prior{Type: model.Gamma, Shape: model.Numbers{2}, Rate: model.Numbers{3}}
+	for name, c := range map[string]struct {
+		spec             model.Spec
+		prior            model.Prior
+		mean, covariance []float64
+		evidence         float64
+	}{
+		"poisson":     {observed("poisson", 1, 3), gamma, []float64{math.Log(6. / 5)}, []float64{1. / 6}, math.Log(9 * 120 / math.Pow(5, 6) / 6)},
+		"exponential": {observed("exponential", 1, 3), gamma, []float64{-3. / 7}, []float64{3. / 49}, math.Log(9 * 6 / math.Pow(7, 4))},
+		"bernoulli": {observed("bernoulli", 1, 1, 0), model.Prior{Type: model.Beta, Alpha: model.Numbers{1}, Beta: model.Numbers{1}},
+			[]float64{math.Log(3. / 2)}, []float64{5. / 6}, math.Log(1. / 12)},
+		"categorical": {observed("categorical", 0, 2, 2), model.Prior{Type: model.Dirichlet, Alpha: model.Numbers{1}},
+			[]float64{math.Log(0.5), math.Log(1.5)}, []float64{1.5, 0.5, 0.5, 0.5 + 1./3}, math.Log(2. * 2 / 120)},
+		"multinomial": {&model.Multinomial{Counts: []float64{2, 6}}, model.Prior{}, []float64{0.25, 0.75}, []float64{3. / 128, -3. / 128, -3. / 128, 3. / 128}, -math.Log(9)},
+	} {
+		a := mustAnswer(t, c.spec, c.prior, engine.Options{})
+		wantClose(t, name+" mean", a.Mean, c.mean, 1e-9)
+		wantClose(t, name+" covariance", a.Covariance, c.covariance, 1e-9)
+		if e := a.LogEvidence; e.Lower > c.evidence || e.Upper < c.evidence || e.Upper-e.Lower > 1e-6 {
+			t.Errorf("%s: the evidence is %+v, want %v", name, *e, c.evidence)
+		}
+	}
+}
+
+func TestFamiliarParametersSurviveALargeMean(t *testing.T) {
+	a := mustAnswer(t, observed("normal", 1e9-3, 1e9-1, 1e9+1, 1e9+3), model.Prior{}, engine.Options{})
+	wantClose(t, "mean and variance", []float64{a.Familiar["mean"], a.Familiar["variance"]}, []float64{1e9, 5}, 1e-12)
+	if !slices.Contains(warningCodes(a), "ill_conditioned") || a.Certificate.TV != 1 {
+		t.Errorf("float64 cannot hold this covariance: %+v, %v", a.Certificate, a.Warnings)
+	}
+}
+
+func TestAnAnswerIsThePriorOfAnHourWithNoData(t *testing.T) {
+	first := mustAnswer(t, doseResponse(), model.Prior{}, engine.Options{Precision: true})
+	square := func(flat []float64) *matrix.Matrix { return matrix.FromRows(slices.Collect(slices.Chunk(flat, 3))) }
+	for _, prior := range []model.Prior{{Covariance: square(first.Covariance)}, {Precision: square(first.Precision)}} {
+		prior.Type, prior.Names, prior.Mean = model.Gaussian, first.Names, first.Mean
+		next := mustAnswer(t, &model.Regression{Link: model.Logistic, Names: first.Names[1:]}, prior, engine.Options{})
+		wantClose(t, "mean", next.Mean, first.Mean, 1e-10)
+		wantClose(t, "covariance", next.Covariance, first.Covariance, 1e-10)
+		if next.Certificate.TV > 1e-9 || math.Abs(next.LogEvidence.Laplace) > 1e-9 || !slices.Equal(warningCodes(next), []string{"prior_only"}) {
+			t.Errorf("%+v, %+v, %v", next.Certificate, next.LogEvidence, next.Warnings)
+		}
+	}
+}
+
+func TestWeaklyInformativePriorIsTheGaussianItIsSaidToBe(t *testing.T) {
+	spec := func() *model.Regression {
+		return &model.Regression{Link: model.Poisson, X: matrix.FromRows([][]float64{{10}, {14}}), Y: []float64{2, 6}, Weights: []float64{3, 1}, Offset: []float64{1, 5}}
+	}
+	// The column has mean 11 and variance 3, the offset mean 2, and the count mean 3.
+	const level, slope = 1 / 6.25, 3 / 6.25
+	explicit := model.Prior{Type: model.Gaussian, Mean: model.Numbers{math.Log(3.5) - 2, 0}, Precision: matrix.FromRows([][]float64{{level, 11 * level}, {11 * level, 121*level + slope}})}
+	got, want := mustAnswer(t, spec(), model.Prior{Type: model.WeaklyInformative}, engine.Options{}), mustAnswer(t, spec(), explicit, engine.Options{})
+	wantClose(t, "mean", got.Mean, want.Mean, 1e-8)
+	wantClose(t, "covariance", got.Covariance, want.Covariance, 1e-8)
+	wantClose(t, "evidence", []float64{got.LogEvidence.Laplace}, []float64{want.LogEvidence.Laplace}, 1e-8)
+}
+
+func TestMultinomialPrecisionIsThePseudoInverse(t *testing.T) {
+	a := mustAnswer(t, &model.Multinomial{Counts: []float64{20, 50, 30}}, model.Prior{}, engine.Options{Precision: true})
+	var product mat.Dense
+	product.Mul(mat.NewDense(3, 3, a.Precision), mat.NewDense(3, 3, a.Covariance))
+	wantClose(t, "the projection", product.RawMatrix().Data, []float64{2. / 3, -1. / 3, -1. / 3, -1. / 3, 2. / 3, -1. / 3, -1. / 3, -1. / 3, 2. / 3}, 1e-12)
+}
+
+func TestCertifiedIntervalsHoldABetaPosteriorsQuantiles(t *testing.T) {
+	successes, trials := []float64{2, 30, 400, 9, 15}, model.Numbers{40, 60, 1000, 10, 300}
+	for _, arms := range []int{1, 2, 5} { // by the grid, and by Chernoff's inequality
+		a := mustAnswer(t, summarised("bernoulli", trials[:arms], successes[:arms]...), model.Prior{}, engine.Options{CertifiedIntervals: true, Level: 0.9})
+		for j, p := range a.Parameters {
+			truth, got := distuv.Beta{Alpha: successes[j], Beta: trials[j] - successes[j]}, p.Transformed[0].Certified
+			if low, high := truth.CDF(got[0]), truth.Survival(got[1]); p.Transformed[0].Scale != "probability" || max(low, high) > 0.05 || min(low, high) < 0.003 {
+				t.Errorf("%d arms, arm %d: %v leaves %v and %v", arms, j, *got, low, high)
+			}
+		}
+	}
+}
+
+func TestComparisonAgreesWithDraws(t *testing.T) {
+	const n = 200_000
+	student := model.Prior{Type: model.StudentT, DF: 4, Scale: model.Numbers{3}}
+	for _, c := range []struct {
+		family string
+		prior  model.Prior
+		lowest bool
+		mean   func(float64) float64
+	}{
+		{"bernoulli", model.Prior{}, false, func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }},
+		{"poisson", student, true, math.Exp},
+		{"exponential", model.Prior{}, false, func(x float64) float64 { return -1 / x }},
+	} {
+		a := mustAnswer(t, summarised(c.family, model.Numbers{400, 90, 2000}, 120, 30, 560), c.prior,
+			engine.Options{Compare: &query.Compare{Baseline: "arm2", Lowest: c.lowest}, Draws: n, Seed: 1, CertifiedIntervals: true})
+		wins, differences, lifts := make([]float64, 3), []float64{}, []float64{}
+		for draw := range slices.Chunk(a.Draws, 3) {
+			best := floats.MaxIdx(draw)
+			if c.lowest {
+				best = floats.MinIdx(draw)
+			}
+			wins[best] += 1. / n
+			differences, lifts = append(differences, c.mean(draw[0])-c.mean(draw[1])), append(lifts, c.mean(draw[0])/c.mean(draw[1])-1)
+		}
+		for j, arm := range a.Comparison {
+			if math.Abs(arm.ProbabilityBest-wins[j]) > 0.006 || arm.Bounds[0] > arm.ProbabilityBest || arm.Bounds[1] < arm.ProbabilityBest || (arm.Lift == nil) != (j == 1) {
+				t.Errorf("%s: %+v, and the draws give %v", c.family, arm, wins[j])
+			}
+		}
+		for estimate, sample := range map[*query.Estimate][]float64{a.Comparison[0].Difference: differences, a.Comparison[0].Lift: lifts} {
+			slices.Sort(sample)
+			tails := []float64{stat.CDF(estimate.Interval[0], stat.Empirical, sample, nil), stat.CDF(estimate.Interval[1], stat.Empirical, sample, nil)}
+			if floats.Distance(tails, []float64{0.025, 0.975}, 1) > 0.002 || estimate.Certified[0] > estimate.Interval[0] || estimate.Certified[1] < estimate.Interval[1] {
+				t.Errorf("%s: %v, certified %v, lies at %v", c.family, estimate.Interval, *estimate.Certified, tails)
+			}
+		}
+	}
+}
+
+func TestPredictionsAndContrastsAgreeWithDraws(t *testing.T) {
+	row := []float64{1, 9, 35}
+	a := mustAnswer(t, doseResponse(), model.Prior{}, engine.Options{Draws: 100_000, Seed: 2,
+		Predict:   &query.Predict{X: matrix.FromRows([][]float64{row[1:]}), Offset: []float64{-4}},
+		Contrasts: []query.Contrast{{Terms: map[string]float64{"intercept": 1, "dose": 9, "age": 35}, Threshold: 4}}})
+	var risks, exceeds []float64
+	for draw := range slices.Chunk(a.Draws, 3) {
+		risk := 1 / (1 + math.Exp(4-floats.Dot(row, draw)))
+		risks, exceeds = append(risks, risk), append(exceeds, math.Round(risk))
+	}
+	p, c := a.Predictions[0], a.Contrasts[0]
+	wantClose(t, "the predictor", []float64{p.Linear + 4, p.SD}, []float64{c.Value, c.SD}, 1e-12)
+	wantClose(t, "the risk and the probability", []float64{p.Mean, c.Probability}, []float64{stat.Mean(risks, nil), stat.Mean(exceeds, nil)}, 0.005)
+	if !(p.Bounds[0] < p.Mean && p.Mean < p.Bounds[1] && p.Bounds[1]-p.Bounds[0] <= 2*a.Certificate.TV+1e-8) || c.Transformed[0].Scale != "probability" {
+		t.Errorf("%+v with %v; %+v", p, *p.Bounds, c)
+	}
+	fewer := mustAnswer(t, doseResponse(), model.Prior{}, engine.Options{Draws: 300, Seed: 2})
+	if !slices.Equal(fewer.Draws, a.Draws[:900]) {
+		t.Error("fewer draws from the same seed differ")
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	timestamps := &model.Regression{Link: model.Logistic, Names: []string{"dose", "at"}, Y: []float64{10, 25, 31, 44}, Trials: []float64{50, 50, 50, 50},
+		X: matrix.FromRows([][]float64{{1, 1.7e12}, {2, 1.7e12 + 900}, {3, 1.7e12 + 300}, {4, 1.7e12 + 400}})}
+	for want, a := range map[string]*engine.Answer{
+		`centre "at"`:             mustAnswer(t, timestamps, model.Prior{}, engine.Options{}),
+		`the probability of "p1"`: mustAnswer(t, &model.Multinomial{Counts: []float64{2, 60}}, model.Prior{}, engine.Options{}),
+		`direction in "arm2"`:     mustAnswer(t, summarised("poisson", model.Numbers{5, 0}, 9, 0), model.Prior{Type: model.Gaussian, SD: model.Numbers{1}}, engine.Options{}),
+	} {
+		if !strings.Contains(fmt.Sprint(a.Warnings), want) {
+			t.Errorf("%v does not say %s", a.Warnings, want)
+		}
+	}
+}
+
+func TestInvalidInputIsLocated(t *testing.T) {
+	changed := func(change func(r *model.Regression)) model.Spec {
+		r := doseResponse()
+		change(r)
+		return r
+	}
+	gaussian := func(rows ...[]float64) model.Prior {
+		return model.Prior{Type: model.Gaussian, Covariance: matrix.FromRows(rows)}
+	}
+	for want, c := range map[string]struct {
+		spec    model.Spec
+		prior   model.Prior
+		options engine.Options
+	}{
+		"[model y 1]":              {spec: changed(func(r *model.Regression) { r.Y[1] = 0.5 })},
+		"[model y 2]":              {spec: changed(func(r *model.Regression) { r.Y, r.Trials = []float64{1, -1, 0, 1}, nil })},
+		"[model weights]":          {spec: changed(func(r *model.Regression) { r.Weights = []float64{1} })},
+		"[model names 1]":          {spec: changed(func(r *model.Regression) { r.Names[1] = "intercept" })},
+		"[model x]":                {spec: changed(func(r *model.Regression) { r.X.SetRow(0, []float64{1e200, 1}) })},
+		"[model exposure 0]":       {spec: changed(func(r *model.Regression) { r.Link, r.Trials, r.Exposure = model.Poisson, nil, []float64{0, 1, 1, 1} })},
+		"[model intercept]":        {spec: &model.Regression{Link: model.Poisson, X: matrix.FromRows(slices.Repeat([][]float64{{1}}, 10)), Y: make([]float64, 10)}},
+		"[model observations 1]":   {spec: observed("beta", 0.5, 1)},
+		"[model summary sum 0]":    {spec: summarised("bernoulli", model.Numbers{3}, 4)},
+		"[model summary n]":        {spec: summarised("categorical", model.Numbers{9}, 3, 4)},
+		"[prior type]":             {spec: doseResponse(), prior: model.Prior{Type: model.Dirichlet}},
+		"[prior]":                  {spec: doseResponse(), prior: model.Prior{Type: model.Gaussian}},
+		"[prior sd]":               {spec: doseResponse(), prior: model.Prior{Type: model.Gaussian, SD: model.Numbers{1, 1}}},
+		"[prior names]":            {spec: doseResponse(), prior: model.Prior{Type: model.Gaussian, SD: model.Numbers{1}, Names: []string{"intercept", "age", "dose"}}},
+		"[prior covariance 1 0]":   {spec: observed("normal", 1, 2), prior: gaussian([]float64{1, 0.5}, []float64{0.4, 1})},
+		"[prior covariance]":       {spec: observed("normal", 1, 2), prior: gaussian([]float64{1, 2}, []float64{2, 1})},
+		"[level]":                  {spec: doseResponse(), options: engine.Options{Level: 95}},
+		"[contrasts 0 terms does]": {spec: doseResponse(), options: engine.Options{Contrasts: []query.Contrast{{Terms: map[string]float64{"does": 1}}}}},
+		"[contrasts 0]":            {spec: &model.Multinomial{Counts: []float64{2, 6}}, options: engine.Options{Contrasts: []query.Contrast{{Weights: []float64{1, 1}}}}},
+		"[predict x 0]":            {spec: doseResponse(), options: engine.Options{Predict: &query.Predict{X: matrix.New(1, 3)}}},
+		"[compare]":                {spec: doseResponse(), options: engine.Options{Compare: &query.Compare{}}},
+	} {
+		_, err := engine.Approximate(t.Context(), c.spec, c.prior, c.options)
+		var fault *model.Error
+		if !errors.As(err, &fault) || fault.Kind != model.Invalid || fmt.Sprint(fault.Path) != want {
+			t.Errorf("got %#v, want a fault at %s", err, want)
+		}
+	}
+}
+
+func TestACancelledRequestStops(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if a, err := engine.Approximate(ctx, doseResponse(), model.Prior{}, engine.Options{}); a != nil || !errors.Is(err, context.Canceled) {
+		t.Errorf("%v, %v", a, err)
+	}
+}
