@@ -1,0 +1,1 @@
+"""Times the server beside its Python peers, on the same data and the same cores."""

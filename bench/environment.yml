@@ -1,0 +1,19 @@
+channels: [conda-forge]
+dependencies:
+  - python=3.13.16
+  - libblas=3.11.0=*openblas
+  - libopenblas=0.3.34=pthreads*
+  - numpy=2.5.4
+  - scipy=1.18.1
+  - pandas=3.0.6
+  - statsmodels=0.15.0
+  - scikit-learn=1.9.1
+  - threadpoolctl=3.7.0
+  - orjson=3.12.0
+  - fastapi=0.135.2
+  - uvicorn=0.48.0
+  - uvloop=0.22.1
+  - httptools=0.7.1
+  - wrk=4.2.0
+  - ruff=0.16.9
+  - mypy=1.20.0
