@@ -14,7 +14,7 @@ const (
 	minMemory = 2 * overhead
 	// ballast is a heap object that is never touched, and so never resident. Without it the live heap between small
 	// requests is a few megabytes, and the collector runs after every few of them.
-	ballast = 48 << 20
+	ballast = 32 << 20
 	// gcPercent keeps garbage to half of the live heap. Collecting is cheap, as the large arrays hold no pointers.
 	gcPercent = 50
 )

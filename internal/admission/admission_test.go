@@ -53,6 +53,9 @@ func TestQueueIsBoundedAndOldestFirst(t *testing.T) {
 		_, err := c.Enter(large, 1)
 		expect(t, err, ErrOverloaded)
 		expect(t, small.Run(ctx, 1000), nil)
+		if small.Cores() != 1 || running.Cores() != 2 {
+			t.Errorf("the small ticket gets %d cores and the large one %d", small.Cores(), running.Cores())
+		}
 
 		running.Pause()
 		expect(t, <-first, nil)

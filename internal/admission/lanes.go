@@ -108,6 +108,22 @@ func (t *Ticket) Pause() {
 	t.lane.remove(0).wake <- nil
 }
 
+// Cores returns how many cores the ticket's work should spread over. On a busy server, spreading short work only adds
+// overhead. Long work outlives the others and takes them all.
+func (t *Ticket) Cores() int {
+	c := t.c
+	if math.IsInf(t.lane.limit, 1) {
+		return c.config.Cores
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	running := 0
+	for i := range c.lanes {
+		running += c.lanes[i].running
+	}
+	return max(1, c.config.Cores/max(1, running))
+}
+
 // size is the work that a queued ticket stands for. It is capped so that sums of sizes keep their precision.
 func (t *Ticket) size() float64 {
 	return min(max(t.work, t.expected), float64(time.Hour))

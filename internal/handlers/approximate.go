@@ -16,6 +16,7 @@ func approximate(c *call) error {
 		return err
 	}
 	defer cancel()
+	j.options.Workers = c.ticket.Cores()
 	answer, err := c.run(ctx, j, &c.timing)
 	if err != nil {
 		return err
