@@ -14,7 +14,7 @@ export function fillForm(columns, request) {
   /** @param {string} none */
   const options = (none) => [new Option(none, ""), ...names.map((name) => new Option(name, name))];
   select("response").replaceChildren(...options("Choose…"));
-  select("size").replaceChildren(...options("1 in each row"));
+  select("size").replaceChildren(...options("None"));
   part("features").replaceChildren(
     ...names.map((name) => html("div", { class: "feature" }, checkbox("use", name, name), checkbox("category", name, "as categories"))),
   );
@@ -36,7 +36,7 @@ export function adaptForm(columns) {
   for (const box of boxes(".use")) box.disabled = [response, select("size").value].includes(box.value);
   part("outcomes").replaceChildren(...[...new Set(columns.get(response))].map((value) => new Option(value, value)));
   part("positive-field").hidden = !isLogistic() || select("size").value !== "";
-  part("size-name").textContent = isLogistic() ? "Trials" : "Exposure";
+  part("size-name").textContent = isLogistic() ? "Trials column" : "Exposure column";
   part("scale-field").hidden = !["gaussian", "student_t"].includes(select("prior").value);
 }
 

@@ -53,9 +53,11 @@ function row(p, grid, place) {
     interval.map((end, side) =>
       svg("line", { class: end === null ? `${kind} unproved` : kind, x1: x, x2: end === null ? `${100 * side}%` : place(end), y1: y, y2: y }),
     );
-  /** @type {(interval: Interval, kind: string) => Element} */
-  const ends = ([lower, upper], kind) =>
-    html("p", { class: kind, title: `${kind} interval` }, `${endText(lower, p.sd, "floor")} to ${endText(upper, p.sd, "ceil")}`);
+  const [lower, upper] = certified(p);
+  const ends = [
+    html("p", { class: "gaussian", title: "Gaussian interval" }, p.interval.map((end) => endText(end, p.sd)).join(" to ")),
+    html("p", { class: "certified", title: "Certified interval" }, `${endText(lower, p.sd, "floor")} to ${endText(upper, p.sd, "ceil")}`),
+  ];
   const scales = (p.transformed ?? []).flatMap(({ scale, estimate }) =>
     estimate === null ? [] : html("p", { class: "note" }, `${scale.replace("_", " ")} ${format(estimate, 3)}`),
   );
@@ -65,7 +67,7 @@ function row(p, grid, place) {
     { class: "row" },
     html("div", {}, html("p", { class: "name" }, p.name), ...scales),
     svg("svg", { "aria-hidden": "true" }, ...grid, ...marks),
-    html("div", { class: "ends" }, ends(p.interval, "gaussian"), ends(certified(p), "certified")),
+    html("div", { class: "ends" }, ...ends),
   );
 }
 
@@ -73,7 +75,7 @@ function row(p, grid, place) {
  * An end, down to the second digit of the standard deviation.
  * @param {number | null} end
  * @param {number} sd
- * @param {"floor" | "ceil"} rounding
+ * @param {"floor" | "ceil"} [rounding]
  */
 function endText(end, sd, rounding) {
   if (end === null) return "unproved";

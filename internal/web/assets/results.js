@@ -13,7 +13,7 @@ export function showAnswer(answer, logistic) {
   part("bound").textContent = format(bound, 2, "ceil");
   part("sentence").textContent =
     bound < 1
-      ? `Any probability that you read from this Gaussian is within ${format(100 * bound, 2, "ceil")} percentage points of the true posterior’s.`
+      ? `Every probability under this Gaussian is within ${format(100 * bound, 2, "ceil")} percentage points of the true posterior’s.`
       : "Nothing could be proved about how close this Gaussian is to the true posterior.";
   const dropped = answer.rows_dropped ? [count(answer.rows_dropped, "row") + " left out"] : [];
   part("facts").textContent = [count(answer.n, "observation"), ...dropped, count(answer.dimension, "parameter"), `method: ${method}`].join(" · ");
@@ -23,6 +23,8 @@ export function showAnswer(answer, logistic) {
   const [intercept, ...slopes] = answer.parameters;
   const unit = logistic ? "log odds" : "log rate";
   const standardise = input("standardise");
+  const sds = slopes.map(({ sd }) => sd);
+  standardise.checked = Math.max(...sds) > 30 * Math.min(...sds); // or the narrowest interval would be a dot
   const draw = () =>
     part("plot").replaceChildren(...forest(slopes, `${unit} ratio`, standardise.checked), ...forest([intercept], unit, standardise.checked));
   standardise.onchange = draw;
