@@ -51,7 +51,7 @@ func warnings(run *kernel.Runner, m *model.Model, fit *mode.Fit, tv float64, rou
 		found = append(found, Warning{code, fmt.Sprintf(format, args...)})
 	}
 	if tv > 0.5 {
-		warn("weak_certificate", "the bound is %.3g, so the Gaussian may be far from the posterior; certified intervals still hold, and more data or a stronger prior would help", tv)
+		warn("weak_certificate", "the bound is above 0.5, so the Gaussian may be far from the posterior; any certified interval or probability still holds, and more data or a stronger prior would help")
 	}
 	if clearances := m.Domain.Clearances(run, fit.Theta, fit.Factor); clearances != nil {
 		wall := floats.MinIdx(clearances)

@@ -27,18 +27,18 @@ func Published(d int, k, radius float64) float64 {
 	return k*float64(d)/math.Sqrt2 + 3*math.Exp(-radius*radius/9)
 }
 
-// Refined is the refinement's bound at a point whose whitened gradient has length g, and its bound on the ratio of the
-// posterior's mass outside the ball to that inside. Both are +Inf if its hypothesis fails.
-func Refined(d int, k, radius, g float64) (tv, outside float64) {
+// Refined is the refinement's bound at a point whose whitened gradient has length g, and the log of its bound on the
+// ratio of the posterior's mass outside the ball to that inside. Both are +Inf if its hypothesis fails.
+func Refined(d int, k, radius, g float64) (tv, logOutside float64) {
 	dim, bend := float64(d), k*radius
 	slope := radius*(1-bend/2) - g - (dim-1)/radius
 	if !(bend < 1 && slope > 0) {
 		return inf, inf
 	}
 	beyond := mathext.GammaIncRegComp(dim/2, radius*radius/2)
-	outside = math.Exp((dim-1)*math.Log(radius)+2*g*radius-radius*radius*(0.5-bend/6)+dim/2*math.Log1p(bend/3)-
-		(dim/2-1)*math.Ln2-special.LogGamma(dim/2)) / (slope * (1 - beyond))
-	return (g+k*math.Sqrt(dim*(dim+2))/2)/(2*math.Sqrt(1-bend)) + max(outside, beyond), outside
+	logOutside = (dim-1)*math.Log(radius) + 2*g*radius - radius*radius*(0.5-bend/6) + dim/2*math.Log1p(bend/3) -
+		(dim/2-1)*math.Ln2 - special.LogGamma(dim/2) - math.Log(slope*(1-beyond))
+	return (g+k*math.Sqrt(dim*(dim+2))/2)/(2*math.Sqrt(1-bend)) + max(math.Exp(logOutside), beyond), logOutside
 }
 
 // katsevich gives both bounds, or none if neither can beat toBeat. Every k is at least floor.

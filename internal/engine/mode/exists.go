@@ -17,24 +17,42 @@ import (
 	"laplaced/internal/engine/special"
 )
 
-// settled reports whether a point with a small decrement is the mode: Newton's step would leave every weight as it is
-// and, unless a prior guarantees a mode, would prove one whatever the rounding errors.
-func settled(run *kernel.Runner, fit *Fit, stalled bool) bool {
-	holds := func(longest float64) bool { // the largest standard deviation of a predictor
-		return (stalled || longest*fit.Decrement <= 1e-4) &&
-			(fit.Posterior.Penalty != nil || longest*(fit.Decrement+fit.GradientError) <= 0.5)
-	}
+// move bounds how far Newton's step would move a predictor whose row has any weight. Down the wall of an exponential the
+// decrement can be tiny while this stays near 1.
+func move(run *kernel.Runner, fit *Fit) float64 {
+	step := fit.Step()
 	switch l := fit.Posterior.Likelihood.(type) {
-	case *model.Categorical: // whose existence, like that of independent arms, the counts have settled
-		return stalled || floats.Max(fit.Factor.SD)*fit.Decrement <= 1e-4
+	case *model.Categorical:
+		return floats.Norm(step, math.Inf(1))
 	case *model.Ridge:
-		longest := l.Swing(fit.Factor.SD)
-		if l.Reach == nil {
-			return stalled || l.Term == (model.NegLog{}) || longest*fit.Decrement <= 1e-4
+		if l.Term == (model.NegLog{}) {
+			break
 		}
-		return (fit.GradientError <= 1e-5 && holds(longest)) || holds(examineRows(run, l, fit))
+		if crude := l.Swing(step); crude <= moveTolerance {
+			return crude
+		}
+		moves := linear.Apply(run, l.Design, step)
+		for i, curve := range l.Curves(run, fit.Theta) {
+			if curve == 0 {
+				moves[i] = 0
+			}
+		}
+		return floats.Norm(moves, math.Inf(1))
 	}
-	return true
+	return 0
+}
+
+// proved reports whether a mode is known to exist near a point, whatever the rounding errors. A prior guarantees one, and
+// for all but regressions the counts have settled it.
+func proved(run *kernel.Runner, m *model.Model, fit *Fit) bool {
+	ridge := m.Regression()
+	if ridge == nil {
+		return true
+	}
+	holds := func(longest float64) bool { // the largest standard deviation of a predictor
+		return m.Penalty != nil || longest*(fit.Decrement+fit.GradientError) <= 0.5
+	}
+	return (fit.GradientError <= 1e-5 && holds(ridge.Swing(fit.Factor.SD))) || holds(examineRows(run, ridge, fit))
 }
 
 // examineRows replaces two bounds that an outlier makes crude by their values row by row: it sharpens the fit's

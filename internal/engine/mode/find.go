@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	tolerance = 1e-8 // on the decrement
-	maxSteps  = 600  // a row of extreme leverage lets its predictor move by one unit a step, up to log(1e200)
+	tolerance     = 1e-8 // on the decrement
+	moveTolerance = 1e-6 // on the predictors, and so on the weights
+	maxSteps      = 600  // a row of extreme leverage lets its predictor move by one unit a step, up to log(1e200)
 	// Separated data never converge. Most others have by this step, so the search for a direction of recession starts here.
 	firstRecession = 8
 )
@@ -65,11 +66,11 @@ func converge(run *kernel.Runner, m *model.Model, from *model.Point) (*Fit, erro
 			return nil, err
 		}
 	}
-	previous := math.Inf(1)
+	lastDecrement, lastMove := math.Inf(1), math.Inf(1)
 	for steps := range maxSteps {
 		if fit := n.fit; fit != nil {
-			stalled := fit.Decrement > previous/2 && fit.Decrement <= fit.GradientError+fit.Grain()
-			if previous = fit.Decrement; (fit.Decrement <= tolerance || stalled) && settled(run, fit, stalled) {
+			if settled(fit.Decrement, &lastDecrement, tolerance, fit.GradientError+fit.Grain()) &&
+				settled(move(run, fit), &lastMove, moveTolerance, 0.01) && proved(run, m, fit) {
 				return fit, outside(m, fit.Theta)
 			}
 		}
@@ -86,6 +87,14 @@ func converge(run *kernel.Runner, m *model.Model, from *model.Point) (*Fit, erro
 		return nil, err
 	}
 	return nil, m.Fault(model.NoMode, "the search found no point that float64 can prove to be a mode; rescale extreme values")
+}
+
+// settled reports whether a measure of the distance to the mode is within its tolerance, or has stopped falling at a
+// level that rounding explains. It keeps the value for the next call.
+func settled(value float64, last *float64, tolerance, noise float64) bool {
+	stalled := value > *last/2 && value <= noise
+	*last = value
+	return value <= tolerance || stalled
 }
 
 // outside refuses a point beyond a wall. V is continued across the walls at which it stays finite, so a minimum there

@@ -122,7 +122,12 @@ func (r *Regression) outcomes(constant *LogSum) (*Ridge, error) {
 		floats.Mul(r.Y, r.Weights)
 		floats.Mul(m, r.Weights)
 	}
-	return newRidge(linear.Dense{Matrix: r.X}, term, r.Y, m, r.Offset, nil), nil
+	ridge := newRidge(linear.Dense{Matrix: r.X}, term, r.Y, m, r.Offset, nil)
+	if len(r.Exposure) > 0 {
+		ridge.maxOffset += 4 * max(math.Log(floats.Max(r.Exposure)), -math.Log(floats.Min(r.Exposure)))
+		ridge.Offset = addLogExposure(r.Offset, r.Exposure)
+	}
+	return ridge, nil
 }
 
 // failures turns Y into successes, and returns the failures.
@@ -154,7 +159,7 @@ func (r *Regression) failures() ([]float64, error) {
 	return failures, nil
 }
 
-// exposed moves the exposure into the offset, and returns 1 for each row, or 0 for one that was never exposed.
+// exposed returns 1 for each row, or 0 for one that was never exposed.
 func (r *Regression) exposed() ([]float64, error) {
 	if r.Trials != nil {
 		return nil, Invalidf(modelPath.At("trials"), "trials belong to logistic_regression; a Poisson regression takes exposure")
@@ -170,7 +175,6 @@ func (r *Regression) exposed() ([]float64, error) {
 			m[i], r.Exposure[i] = 0, 1
 		}
 	}
-	r.Offset = addLogExposure(r.Offset, r.Exposure)
 	return m, nil
 }
 

@@ -35,8 +35,8 @@ type Ridge struct {
 
 	start     []float64
 	totalY    float64
-	maxOffset float64
-	stride    int // one block in so many stands for the rest
+	maxOffset float64 // the size of what the offsets were rounded from
+	stride    int     // one block in so many stands for the rest
 }
 
 func newRidge(design linear.Design, term Term, y, m, offset, start []float64) *Ridge {
@@ -94,7 +94,7 @@ func (r *Ridge) Evaluate(run *kernel.Runner, theta []float64) *Evaluation {
 	}
 	at.Drift = special.Eps * (8*root + float64(d+1)*size)
 	at.GradientNoise = floats.ScaleTo(make([]float64, d), special.Eps*(linear.Depth(r.Rows())+8)*slopes, r.Reach)
-	at.Curvature = []linear.Squares{{Design: x, Gram: gram, Reweigh: func() []float64 { return r.curves(run, theta) }}}
+	at.Curvature = []linear.Squares{{Design: x, Gram: gram, Reweigh: func() []float64 { return r.Curves(run, theta) }}}
 	at.CurvatureNoise = special.Eps * (10 + float64(d+1)*(r.Swing(theta)+r.maxOffset))
 	return at
 }
@@ -138,8 +138,8 @@ func (r *Ridge) totalCurve(value, slopes float64) float64 {
 	return r.totalY + slopes
 }
 
-// curves returns phi” for every row that Evaluate reads, scaled as it scales them.
-func (r *Ridge) curves(run *kernel.Runner, theta []float64) []float64 {
+// Curves returns phi” for every row that Evaluate reads, scaled as it scales them.
+func (r *Ridge) Curves(run *kernel.Runner, theta []float64) []float64 {
 	curves, all := make([]float64, r.Rows()), linear.Blocks(r.Rows())
 	blocks := (all + r.stride - 1) / r.stride
 	run.Each(blocks, 3*r.Design.BlockCost(), func(k int, s *kernel.Scratch) {

@@ -69,16 +69,18 @@ func (r *Ridge) Third(run *kernel.Runner, theta []float64, f *linear.Factor) Thi
 			low, high := linear.Span(len(c), b)
 			r.Term.third(all.Block(b), radius, norm, c[low:high])
 		})
-		ratio, trace := 0.0, 0.0
+		ratio, trace, largest := 0.0, 0.0, 0.0
 		for i, sd := range all.SD {
 			if c[i] *= sd; c[i] != 0 {
-				ratio, trace = max(ratio, c[i]/all.Curve[i]), trace+c[i]*sd*sd
+				ratio, trace, largest = max(ratio, c[i]/all.Curve[i]), trace+c[i]*sd*sd, max(largest, c[i]*sd*sd)
 			}
 		}
 		if !(trace <= math.MaxFloat64) {
 			return math.Inf(1)
 		}
-		if d := f.Dim(); d <= eigenLimit && trace > 0 {
+		if d := f.Dim(); f.Diagonal() && len(c) == d { // independent arms
+			ratio = largest
+		} else if d <= eigenLimit && trace > 0 {
 			ratio = largestEigenvalue(f.Whitened(run, linear.Squares{Design: r.Design, Weights: c}))
 		}
 		return ratio * (1 + 4*f.Error + special.Eps*linear.Depth(len(c))*float64(f.Dim()+8))

@@ -67,7 +67,7 @@ func (r *Ridge) Subset(keep func(i int) bool) *Ridge {
 func (r *Ridge) Merged(limit int) *Ridge {
 	var keys [][3]float64
 	var rows []int
-	var y, m []float64
+	var sums [][2]compensated
 	x := r.Design.(linear.Dense)
 	for b := range x.Blocks() {
 		block := x.Block(b)
@@ -82,10 +82,15 @@ func (r *Ridge) Merged(limit int) *Ridge {
 				if place = len(keys); place == limit {
 					return nil
 				}
-				keys, rows, y, m = append(keys, key), append(rows, i), append(y, 0), append(m, 0)
+				keys, rows, sums = append(keys, key), append(rows, i), append(sums, [2]compensated{})
 			}
-			y[place], m[place] = y[place]+r.Y[i], m[place]+r.M[i]
+			sums[place][0].add(r.Y[i])
+			sums[place][1].add(r.M[i])
 		}
+	}
+	y, m := make([]float64, len(rows)), make([]float64, len(rows))
+	for k, sum := range sums {
+		y[k], m[k] = sum[0].value(), sum[1].value()
 	}
 	return r.withRows(rows, y, m)
 }
@@ -100,6 +105,6 @@ func (r *Ridge) withRows(rows []int, y, m []float64) *Ridge {
 		}
 	}
 	part := newRidge(linear.Dense{Matrix: x}, r.Term, y, m, offset, r.start)
-	part.Reach = r.Reach
+	part.Reach, part.maxOffset = r.Reach, r.maxOffset
 	return part
 }

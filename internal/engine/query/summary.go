@@ -110,7 +110,7 @@ func (e Estimate) through(f func(float64) float64) Estimate {
 		}
 		top := max(f(math.Inf(-1)), f(math.Inf(1)))
 		for k, outward := range []float64{-1, 1} {
-			if mapped[k] = min(top, mapped[k]*(1+outward*4*special.Eps)); math.IsInf(unproved[k], 0) {
+			if mapped[k] = min(top, max(0, mapped[k]*(1+outward*4*special.Eps)+outward*1e-300)); math.IsInf(unproved[k], 0) {
 				mapped[k] = math.Inf(int(outward))
 			}
 		}

@@ -1,0 +1,52 @@
+package engine_test
+
+// Inputs that random audits rarely reach, each with its right value.
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"laplaced/internal/engine"
+	"laplaced/internal/engine/model"
+	"laplaced/internal/matrix"
+)
+
+func vague(sd float64) model.Prior { return model.Prior{Type: model.Gaussian, SD: model.Numbers{sd}} }
+
+// Equal fractional weights all round the same way, so their plain sum drifts. The truth is by quadrature in high precision.
+func TestMergedRowsKeepTheirSum(t *testing.T) {
+	const n = 300_000
+	spec := &model.Regression{Link: model.Logistic, X: matrix.FromRows(slices.Repeat([][]float64{{1}}, n)), Intercept: new(false),
+		Y: slices.Repeat([]float64{1, 0, 0, 0}, n/4), Weights: slices.Repeat([]float64{100.7}, n)}
+	if tv := mustAnswer(t, spec, vague(1000), engine.Options{}).Certificate.TV; tv < 2.794e-5 || tv > 1e-4 {
+		t.Errorf("the bound is %v, and the truth 2.794e-5", tv)
+	}
+}
+
+// Down the wall of an exponential the decrement is tiny long before the mode.
+func TestAFlatWallIsNotAMode(t *testing.T) {
+	arms := mustAnswer(t, summarised("poisson", model.Numbers{10}, 0, 1e15), vague(1e9), engine.Options{})
+	wantClose(t, "10 e^t + t/1e18", []float64{1e19 * math.Exp(arms.Mean[0])}, []float64{-arms.Mean[0]}, 1e-5)
+
+	for _, far := range []float64{1e13, 1e20} {
+		spec := &model.Regression{Link: model.Logistic, X: matrix.FromRows([][]float64{{0}, {1}, {far}}), Y: []float64{50, 80, 1}, Trials: []float64{100, 100, 1}}
+		wantClose(t, "beside an outlier", mustAnswer(t, spec, vague(1e6), engine.Options{}).Mean, []float64{0, math.Log(4)}, 1e-7)
+	}
+}
+
+// The offset cancels the log of the exposure but for that logarithm's rounding.
+func TestAnOffsetThatCancelsTheExposure(t *testing.T) {
+	spec := &model.Regression{Link: model.Poisson, X: matrix.FromRows([][]float64{{1}}), Intercept: new(false),
+		Y: []float64{1}, Weights: []float64{1e15}, Exposure: []float64{1e100}, Offset: []float64{-230.25850929940458}}
+	if tv := mustAnswer(t, spec, model.Prior{}, engine.Options{}).Certificate.TV; tv < 2.2e-7 || tv > 1e-4 {
+		t.Errorf("the bound is %v, and the truth about 2.2e-7", tv)
+	}
+}
+
+func TestACertifiedRatioThatUnderflowsStaysPositive(t *testing.T) {
+	spec := &model.Regression{Link: model.Logistic, X: matrix.FromRows([][]float64{{0}, {0.001}}), Y: []float64{800, 200}, Trials: []float64{1000, 1000}}
+	if got := *mustAnswer(t, spec, model.Prior{}, engine.Options{CertifiedIntervals: true}).Parameters[1].Transformed[0].Certified; got[0] != 0 || got[1] <= 0 {
+		t.Errorf("an odds ratio near e^-2773 has the interval %v", got)
+	}
+}
