@@ -45,7 +45,7 @@ func approximate(run *kernel.Runner, spec model.Spec, prior model.Prior, options
 
 	certificate := certify.Certify(run, fit, certify.Options{All: options.AllBounds, Tails: options.CertifiedIntervals || options.Contrasts != nil || options.Compare != nil})
 	rounding := certify.RoundingOf(fit, m.Coordinates)
-	a.Certificate = report(run, fit, certificate, rounding, options)
+	a.Certificate = report(run, certificate, rounding, options)
 	a.LogEvidence = evidence(m, fit, certificate)
 	certified := time.Now()
 

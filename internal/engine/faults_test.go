@@ -3,6 +3,7 @@ package engine_test
 // Inputs that random audits rarely reach, each with its right value.
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"testing"
@@ -49,4 +50,43 @@ func TestACertifiedRatioThatUnderflowsStaysPositive(t *testing.T) {
 	if got := *mustAnswer(t, spec, model.Prior{}, engine.Options{CertifiedIntervals: true}).Parameters[1].Transformed[0].Certified; got[0] != 0 || got[1] <= 0 {
 		t.Errorf("an odds ratio near e^-2773 has the interval %v", got)
 	}
+}
+
+func TestARareReferenceCategory(t *testing.T) {
+	a := mustAnswer(t, summarised("categorical", nil, 1e-17, 7), model.Prior{}, engine.Options{})
+	wantClose(t, "mean and variance", []float64{a.Mean[0], a.Covariance[0]}, []float64{math.Log(7e17), 1e17}, 1e-9)
+	a = mustAnswer(t, summarised("categorical", nil, 400, 1e15, 100), model.Prior{}, engine.Options{})
+	if wantClose(t, "covariance", a.Covariance, []float64{1. / 400, 1. / 400, 1. / 400, 1./400 + 1./100}, 1e-12); a.Certificate.TV > 0.02 {
+		t.Errorf("the bound is %v", a.Certificate.TV)
+	}
+}
+
+// The row's weight is near 1e-300, but its leverage is near 1.
+func TestARowWhoseWeightUnderflowsCannotCarryTheHessian(t *testing.T) {
+	spec := &model.Regression{Link: model.Poisson, X: matrix.FromRows([][]float64{{1e100}}), Y: []float64{0}, Weights: []float64{1e-100}, Intercept: new(false)}
+	var fault *model.Error
+	if a, err := engine.Approximate(t.Context(), spec, vague(1e58), engine.Options{}); !errors.As(err, &fault) || fault.Kind != model.NoMode {
+		t.Errorf("%+v, %v", a, err)
+	}
+}
+
+func TestTheWeakPriorSeesAConstantColumnUnderFractionalWeights(t *testing.T) {
+	const n = 1_000_000
+	spec := func() model.Spec {
+		return &model.Regression{Link: model.Logistic, X: matrix.FromRows(slices.Repeat([][]float64{{2}}, n)), Intercept: new(false),
+			Y: slices.Repeat([]float64{1}, n), Weights: slices.Repeat([]float64{0.1}, n)}
+	}
+	wantClose(t, "the mode", mustAnswer(t, spec(), model.Prior{Type: model.WeaklyInformative}, engine.Options{}).Mean, mustAnswer(t, spec(), vague(2.5), engine.Options{}).Mean, 1e-9)
+}
+
+func TestAWellFittedOutlierLeavesTheBoundAlone(t *testing.T) {
+	bound := func(far float64) float64 {
+		spec := doseResponse()
+		spec.X, spec.Y, spec.Trials = matrix.FromRows(append(spec.X.ToRows(), []float64{far, 40})), append(spec.Y, 1), append(spec.Trials, 1)
+		for i := range spec.Y[:4] {
+			spec.Y[i], spec.Trials[i] = 100*spec.Y[i], 5000
+		}
+		return mustAnswer(t, spec, model.Prior{}, engine.Options{}).Certificate.TV
+	}
+	wantClose(t, "the bound", []float64{bound(1e13)}, []float64{bound(1e3)}, 1e-6)
 }

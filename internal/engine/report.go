@@ -17,8 +17,8 @@ import (
 func finite(v []float64) bool { return floats.Norm(v, 1) <= math.MaxFloat64 }
 
 // report restates a certificate for the Gaussian as returned.
-func report(run *kernel.Runner, fit *mode.Fit, c *certify.Certificate, rounding certify.Rounding, options Options) Certificate {
-	out := Certificate{TV: rounding.TV(c.TV), Method: c.Method, KL: rounding.KL(c.KL, fit)}
+func report(run *kernel.Runner, c *certify.Certificate, rounding certify.Rounding, options Options) Certificate {
+	out := Certificate{TV: rounding.TV(c.TV), Method: c.Method, KL: rounding.KL(c)}
 	if out.TV == 1 {
 		out.Method = certify.Trivial
 	}

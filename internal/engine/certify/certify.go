@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"laplaced/internal/engine/kernel"
 	"laplaced/internal/engine/mode"
 )
@@ -71,6 +73,7 @@ type Certificate struct {
 	Method  string // of the least TV
 	Results []Result
 	fit     *mode.Fit
+	longest float64 // the largest standard deviation of a predictor
 }
 
 // Certify runs every method that can improve on the others.
@@ -78,6 +81,9 @@ func Certify(run *kernel.Runner, fit *mode.Fit, options Options) *Certificate {
 	c := &Certificate{Bounds: unbounded(), Method: Trivial, fit: fit}
 	c.TV = 1
 	g := newGap(run, fit)
+	if g != nil {
+		c.longest = floats.Norm(g.rows.SD, inf)
+	}
 	c.add(evidenceGap(run, fit, g, options.Tails))
 	c.add(conjugate(fit))
 	c.add(enclose(run, fit, g, c.Bounds))
@@ -95,7 +101,7 @@ func (c *Certificate) add(r Result) {
 	// Each method speaks of the Gaussian with the exact Hessian, which lies within HessianError of ours.
 	if r.TV += c.fit.HessianError; c.fit.HessianError > maxHessianError {
 		r = failed(r.Method, "float64 cannot hold the Hessian accurately enough")
-	} else if r.Reason == "" && !(r.TV >= 0) {
+	} else if (r.Reason == "" && !(r.TV >= 0)) || r.KL < 0 || max(r.Lower, c.Lower) > min(r.Upper, c.Upper) {
 		r = failed(r.Method, "the bound could not be computed in float64")
 	}
 	if r.TV < c.TV {

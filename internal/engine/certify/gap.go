@@ -42,6 +42,7 @@ type block struct {
 	model.Rows
 	shrink float64
 	cut    []float64
+	doubt  float64 // k_i may be off by this times s_i
 }
 
 // tally is a sum over rows, with what its rounding allowance needs.
@@ -58,7 +59,7 @@ func (t tally) addTo(sums []float64) {
 	sums[0], sums[1], sums[2], sums[3] = sums[0]+t.value, sums[1]+t.size, sums[2]+t.floor, sums[3]+t.slope
 }
 
-// negligible is the weight below which a row adds nothing to U. It stays in A.
+// negligible is the weight below which a row adds nothing to U: mode.At keeps its leverage under 1e-40. It stays in A.
 const negligible = 1e-290
 
 // view varies the integrals of a gap.
@@ -126,7 +127,7 @@ func (g *gap) locate(run *kernel.Runner) {
 func (g *gap) sum(run *kernel.Runner, v view, gradientError, cost float64, each func(b int, rows block, s *kernel.Scratch) tally) (value, allowance float64) {
 	sums := make([]float64, tallyLen)
 	run.Sum(linear.Blocks(len(g.k0)), cost+model.RowCost(len(g.k0)), sums, func(b int, sums []float64, s *kernel.Scratch) {
-		rows := block{Rows: g.rows.Block(b), shrink: 1 / (1 + v.narrow)}
+		rows := block{Rows: g.rows.Block(b), shrink: 1 / (1 + v.narrow), doubt: 4 * gradientError}
 		if v.cut != nil {
 			low, high := linear.Span(len(v.cut), b)
 			rows.cut = v.cut[low:high]
@@ -183,11 +184,11 @@ func (g *gap) feasibleUpper(run *kernel.Runner) (u, allowance float64) {
 	return u, allowance
 }
 
-// margin is how far inside its range a tilt must stay, for a rounding error not to carry it out.
+// margin is how far inside its range a tilt must stay, beyond its own error, for the allowances to hold.
 const margin = 1e-6
 
 // binetAbove and binetBelow bound Binet's function at 1/y. Stirling's series alternates round it (DLMF 5.11.ii), and
-// is within 1e-8 of it up to y = 0.3.
+// is within 2e-8 of it up to y = 0.3.
 func binetAbove(y float64) float64 {
 	if y > 0.3 {
 		return special.Binet(1/y) + 1e-13

@@ -52,7 +52,7 @@ func (logGammaIntegrals) upper(rows block, k []float64, s *kernel.Scratch) (sum 
 		if w < negligible {
 			continue
 		}
-		if !(x1 > margin) {
+		if !(x1 > margin+rows.doubt*sd) {
 			return tally{value: inf}
 		}
 		v, inverse := rows.shrink*sd*sd, 1/x1

@@ -45,7 +45,7 @@ func (gammaIntegrals) upper(rows block, k []float64, _ *kernel.Scratch) (sum tal
 		}
 		t, w, sd := rows.Eta[i], rows.Curve[i], rows.SD[i]
 		y1, v := 1+k[i]/t, rows.shrink*sd*sd
-		if !(y1 > margin) || (rows.cut != nil && rows.cut[i] >= t) {
+		if !(y1 > margin+rows.doubt*sd/t) || (rows.cut != nil && rows.cut[i] >= t) {
 			return tally{value: inf}
 		}
 		h, log := w*v, math.Log(y1)

@@ -111,10 +111,10 @@ func (betaIntegrals) upper(rows block, k []float64, s *kernel.Scratch) (sum tall
 		if w < negligible {
 			continue
 		}
-		if !(x1 > margin && y1 > margin) {
+		q, sd := 1-p, rows.SD[i]
+		if doubt := rows.doubt * sd; !(x1 > margin+doubt && y1 > margin+p*doubt) {
 			return tally{value: inf}
 		}
-		q, sd := 1-p, rows.SD[i]
 		v, inverse := rows.shrink*sd*sd, 1/(x1*y1)
 		// Taking x as x1 - 1, which is exact, keeps F's error within eps |x|.
 		entropy := (rows.Y[i] + rows.M[i]) * (p*(x1*logs[i]-(x1-1)) + q*(y1*logs[n+i]-(y1-1)))

@@ -45,11 +45,13 @@ func (r Rounding) TV(tv float64) float64 {
 	return least(1, tv+r.Mean+r.Covariance)
 }
 
-// KL does the same for KL(Gaussian || posterior), to first order, and gives +Inf where the errors are too large for that.
-func (r Rounding) KL(kl float64, fit *mode.Fit) float64 {
-	total := r.Mean + r.Covariance + fit.HessianError
-	if total > 1e-3 {
+// KL does the same for a certificate's KL(Gaussian || posterior), to first order, and gives +Inf where the errors are too
+// large for that. A row's term of A changes by at most 1 + s^2 times the relative change of its variance s^2.
+func (r Rounding) KL(c *Certificate) float64 {
+	total := r.Mean + r.Covariance + c.fit.HessianError
+	gain := 1 + c.longest*c.longest
+	if !(total*gain <= 1e-3) {
 		return inf
 	}
-	return kl + 8*total*(total+math.Sqrt(kl)+kl)
+	return c.KL + 8*total*(total+math.Sqrt(c.KL)+gain*(c.KL+math.Abs(c.Lower)))
 }

@@ -2,7 +2,7 @@ package certify
 
 // The sampled bracket. TV = E max(1 - exp(-R - u), 0), which rises with u, so the ends of u's bracket give two means of
 // quantities in [0, 1] that enclose it. The empirical Bernstein inequality (Maurer and Pontil, 2009, Theorem 4) bounds
-// each from independent draws. This is the one result that can fail by chance, and it never enters the certified bound.
+// each from independent draws. It can fail by chance, so it never enters the certified bound.
 
 import (
 	"math"
@@ -33,11 +33,11 @@ func (c *Certificate) Sample(run *kernel.Runner, seed uint64, draws int) (lower,
 		v := probe(run, fit, fit.Posterior.Likelihood, points, false, s)
 		for i, square := range squares {
 			r, noise := v.rise(i)-square/2, v.noise(i, math.Sqrt(square))
-			ends := [2]float64{1, 1}
-			if r < inf {
-				ends = [2]float64{-math.Expm1(-r + noise - c.Lower), -math.Expm1(-r - noise - c.Upper)}
+			if r == inf {
+				noise = 0
 			}
-			for k, end := range [2]float64{-least(0, -ends[0]), max(0, least(1, ends[1]))} {
+			// A NaN counts as 0 below and as 1 above.
+			for k, end := range [2]float64{-least(0, math.Expm1(-r+noise-c.Lower)), max(0, least(1, -math.Expm1(-r-noise-c.Upper)))} {
 				sums[2*k], sums[2*k+1] = sums[2*k]+end, sums[2*k+1]+end*end
 			}
 		}

@@ -133,12 +133,13 @@ func (m *mixture) line(low, high, height, slope float64) float64 {
 	return height + rise - fall + rounding + logGammaMass(prior.Power, rate*low, rate*high)
 }
 
-// logGammaMass bounds log P(low < Gamma(shape, 1) < high), by Chernoff's inequality where that would underflow.
+// logGammaMass bounds log P(low < Gamma(shape, 1) < high). It takes Chernoff's inequality where that would underflow, and
+// in the lower tail at large shapes, where gonum's series stops before it has converged.
 func logGammaMass(shape, low, high float64) float64 {
 	nearest := min(high, max(low, shape))
 	tail := shape - nearest + shape*math.Log(nearest/shape)
-	if tail < -600 {
-		return tail * (1 - 1e-12)
+	if tail < -600 || (shape > 1e5 && high < shape-4.4*math.Sqrt(shape)) {
+		return tail*(1-1e-12) + 4*special.Eps*shape
 	}
 	return math.Log(gammaMass(shape, low, high) + 1e-13*math.Sqrt(1+shape)*math.Exp(tail))
 }

@@ -25,7 +25,10 @@ type Fit struct {
 	GradientError, HessianError float64
 }
 
-// At returns the Gaussian at a point, or nil if the Hessian there is not positive definite.
+// maxPredictorSD keeps the leverage of a row negligible if its weight underflows.
+const maxPredictorSD = 1e125
+
+// At returns the Gaussian at a point, or nil if the Hessian there is not positive definite as far as float64 can tell.
 func At(run *kernel.Runner, at *model.Point) *Fit {
 	if !at.Finite() {
 		return nil
@@ -33,6 +36,9 @@ func At(run *kernel.Runner, at *model.Point) *Fit {
 	hessian := at.Hessian()
 	f, _ := linear.Factorize(run, len(at.Theta), hessian...)
 	if f == nil {
+		return nil
+	}
+	if ridge, ok := at.Posterior.Likelihood.(*model.Ridge); ok && !(ridge.Swing(f.SD) <= maxPredictorSD) {
 		return nil
 	}
 	fit := &Fit{Point: at, Factor: f, Whitened: f.Whiten(at.Gradient)}

@@ -73,7 +73,7 @@ func (n *newton) damped() *model.Point {
 	if step(append(n.at.Majorant()[len(n.at.Data.Curvature):], hold)...) == nil { // collinear columns
 		return nil
 	}
-	for n.damping = min(1, n.damping/16); n.damping < 1e280; n.damping *= 8 {
+	for n.damping = max(1e-280, min(1, n.damping/16)); n.damping < 1e280; n.damping *= 8 {
 		direction := step(append(n.at.Majorant(), hold.Scaled(n.damping))...)
 		if next := n.search(direction, 1); next != nil {
 			return next
@@ -96,6 +96,7 @@ func (n *newton) search(step []float64, tries int) *model.Point {
 	}
 	slope := floats.Dot(n.at.Gradient, step)
 	for t := 1.0; tries > 0; t, tries = t*0.4, tries-1 {
+		n.run.Check()
 		next := n.along(step, t)
 		if !descends(n.at, next, t*slope) {
 			continue

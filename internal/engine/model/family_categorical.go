@@ -64,10 +64,28 @@ func (f categoricalFamily) build(e *ExponentialFamily, prior Prior) (*Model, err
 	if empty := namesWhere(names, func(j int) bool { return counts[j] == 0 }); empty != nil && prior.Type == Flat {
 		return nil, m.Fault(Separation, "%s was never seen (an empty category), so the posterior keeps rising as its probability falls to 0; merge such categories", List(empty))
 	}
+	if top := floats.MaxIdx(counts); counts[0] < 1e-4*counts[top] { // the Hessian would cancel
+		counts[0], counts[top] = counts[top], counts[0]
+		m.Forward = newReference(d, top-1)
+		m.Back = m.Forward
+	}
 	if m.Likelihood = (&Categorical{Counts: counts, N: floats.Sum(counts)}); floats.Sum(counts) == 0 {
 		m.Likelihood = newRidge(linear.NewSparse(d), Exp{}, nil, nil, nil, make([]float64, d))
 	}
 	return m, nil
+}
+
+// newReference swaps the reference category with that of parameter k. It is its own inverse.
+func newReference(d, k int) *linear.Sparse {
+	t := linear.NewSparse(d)
+	for j := range d {
+		if j == k {
+			t.Append(linear.Entry{Col: k, Value: -1})
+		} else {
+			t.Append(linear.Entry{Col: j, Value: 1}, linear.Entry{Col: k, Value: -1})
+		}
+	}
+	return t
 }
 
 func categoryCounts(e *ExponentialFamily, k int) ([]float64, error) {

@@ -20,14 +20,14 @@ func weaklyInformative(run *kernel.Runner, r *Ridge, intercept bool) (*Penalty, 
 	if r.Term == (Exp{}) {
 		copy(share, r.M)
 	}
-	total := floats.Sum(share)
+	total := floats.SumCompensated(share)
 	if total > 0 {
 		floats.Scale(1/total, share)
 	}
 	mean := linear.Transposed(run, r.Design, share)
 	weights := columnVariances(run, r.Design.(linear.Dense), share, mean)
 	for j, variance := range weights {
-		if noise := 1e-12 * mean[j]; variance <= noise*noise {
+		if variance == 0 || constant(r.Design.(linear.Dense), j, share) {
 			variance = 1
 		}
 		weights[j] = variance / (weakSD * weakSD)
@@ -41,10 +41,27 @@ func weaklyInformative(run *kernel.Runner, r *Ridge, intercept bool) (*Penalty, 
 		penalty.Centre[0] = -floats.Dot(share, r.Offset)
 	}
 	if r.Term == (Exp{}) && total > 0 {
-		penalty.Centre[0] += math.Log(r.totalY/total + 0.5)
+		penalty.Centre[0] += math.Log(floats.SumCompensated(r.Y)/total + 0.5)
 	}
 	penalty.Size = math.Abs(penalty.Centre[0]) / weakSD
 	return penalty, logDet
+}
+
+// constant reports whether column j has one value in all the rows that have a share.
+func constant(x linear.Dense, j int, share []float64) bool {
+	first := math.NaN()
+	for b := range x.Blocks() {
+		low, _ := linear.Span(x.Rows(), b)
+		for i, value := range x.Block(b).Column(j) {
+			if share[low+i] > 0 && value != first {
+				if !math.IsNaN(first) {
+					return false
+				}
+				first = value
+			}
+		}
+	}
+	return true
 }
 
 func columnVariances(run *kernel.Runner, x linear.Dense, share, mean []float64) []float64 {

@@ -3,6 +3,7 @@ package model
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"laplaced/internal/engine/kernel"
@@ -47,6 +48,35 @@ func (r *Ridge) Locate(run *kernel.Runner, theta []float64, f *linear.Factor, to
 		}
 	})
 	return all
+}
+
+// Examine sharpens, row by row, the noises of a dense design's evaluation, which one outlier makes crude. It returns the
+// largest standard deviation of a predictor whose row has any weight.
+func (r *Ridge) Examine(run *kernel.Runner, theta []float64, f *linear.Factor, at *Evaluation) (longest float64) {
+	x, d := r.Design.(linear.Dense), len(theta)
+	total := make([]float64, 2*d) // each column's magnitudes, summed with |phi'| and with the leverage
+	all := r.Locate(run, theta, f, total, func(b int, rows Rows, sums []float64, s *kernel.Scratch) {
+		_, slope, _ := r.Derivatives(b, theta, s)
+		for j := range d {
+			slopes, leverages := 0.0, 0.0
+			for i, value := range x.Block(b).Column(j) {
+				slopes, leverages = slopes+math.Abs(value*slope[i]), leverages+math.Abs(value)*rows.Curve[i]*rows.SD[i]*rows.SD[i]
+			}
+			sums[j], sums[d+j] = sums[j]+slopes, sums[d+j]+leverages
+		}
+	})
+	depth := linear.Depth(x.Rows()) + 8
+	floats.ScaleTo(at.GradientNoise, special.Eps*depth, total[:d])
+	at.CurvatureNoise = special.Eps * (10 + float64(d+1)*(absDot(total[d:], theta)/float64(d)+r.maxOffset))
+	if r.Term == (Softplus{}) { // whose |phi'| is at most its value
+		at.Noise = special.Eps * (depth*at.Value + float64(d+2)*(absDot(total[:d], theta)+r.maxOffset*at.Value))
+	}
+	for i, sd := range all.SD {
+		if all.Curve[i] > 0 {
+			longest = max(longest, sd)
+		}
+	}
+	return longest
 }
 
 // RowCost estimates the nanoseconds of a formula worked out for each row of a block, out of n rows in all.

@@ -76,7 +76,7 @@ func (p *Posterior) Contrasts(contrasts []Contrast) []ContrastAnswer {
 
 // exceeds returns the Gaussian's probability that a combination exceeds a threshold, and bounds on the posterior's.
 func (p *Posterior) exceeds(c combination, threshold float64) (float64, Interval) {
-	x := max(-1e6, min(1e6, (threshold-c.mean)/c.sd))
+	x := max(-1e100, min(1e100, (threshold-c.mean)/c.sd))
 	noise := c.noise/c.sd + 4*special.Eps*math.Abs(x)
 	below := p.certificate.Above(p.run, c.minus, c.sd, -x-noise)
 	return special.NormalTail(x), Interval{max(0, 1-below-special.Eps), p.certificate.Above(p.run, c.form, c.sd, x-noise)}
