@@ -162,6 +162,66 @@ paths:
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Overloaded"}
 
+  /v1/bvm:
+    post:
+      operationId: bvm
+      tags: [inference]
+      summary: Bound the distance to the frequentist Gaussian, or plan a sample size
+      description: |
+        The Bernstein-von Mises theorem: with enough data the posterior forgets its prior and matches
+        N(MLE, (nF)^-1), where F is the Fisher information at the truth. Send a `scenario` with `n` or `target` for
+        bounds that hold at a confidence, or `model` and `truth` for the bounds on one data set.
+
+        The planned n is proved to be enough, and is many times what is needed. This is not a power calculation.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/BvmRequest"}
+            examples:
+              multinomial:
+                summary: The sample size that reaches a distance of 0.1
+                value:
+                  scenario: {type: multinomial, truth: [0.2, 0.3, 0.5]}
+                  prior: {type: dirichlet, alpha: 2}
+                  confidence: 0.95
+                  target: 0.1
+              exponential_family:
+                summary: The bounds for two Poisson rates at a given sample size
+                value:
+                  scenario: {type: exponential_family, family: poisson, truth: [0.7, 1.6]}
+                  prior: {type: gaussian, sd: 2}
+                  "n": 5000
+              logistic_regression:
+                summary: Logistic regression on correlated Gaussian columns
+                value:
+                  scenario: {type: logistic_regression, truth: [1, 0], design_covariance: [[1, 0.3], [0.3, 1]]}
+                  prior: {type: student_t, df: 4, scale: 2}
+                  target: 0.1
+              data:
+                summary: One data set, whose truth is known
+                value:
+                  model: {type: multinomial, counts: [200300, 299500, 500200]}
+                  truth: [0.2, 0.3, 0.5]
+                  prior: {type: dirichlet, alpha: 2}
+      responses:
+        "200":
+          description: The bounds by the refined route, and under `paper` by the published one.
+          headers:
+            Server-Timing: {$ref: "#/components/headers/ServerTiming"}
+            X-Request-Id: {$ref: "#/components/headers/RequestId"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/BvmAnswer"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "408": {$ref: "#/components/responses/TooSlow"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/UnsupportedMediaType"}
+        "422": {$ref: "#/components/responses/NoAnswer"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Overloaded"}
+
   /healthz:
     get:
       operationId: health
@@ -848,6 +908,121 @@ components:
       properties:
         result: {$ref: "#/components/schemas/Answer"}
         problem: {$ref: "#/components/schemas/Problem"}
+
+    BvmRequest:
+      description: |
+        Give `scenario` with one of `n` and `target`, or `model` with `truth`. The prior is `flat`, `gaussian` or
+        `student_t`; on a multinomial also `dirichlet`, with no `alpha` below 1; on a regression's data also `weakly_informative`.
+      type: object
+      additionalProperties: false
+      properties:
+        scenario: {$ref: "#/components/schemas/Scenario"}
+        prior: {$ref: "#/components/schemas/Prior"}
+        confidence:
+          description: The least probability, over data sets, with which the bounds hold. Default 0.95.
+          type: number
+          format: double
+          minimum: 0.5
+          exclusiveMaximum: 1
+        "n":
+          description: The number of observations, for each arm of a family that has several.
+          type: integer
+          format: int64
+          minimum: 1
+          maximum: 9007199254740992
+        target:
+          description: The distance to reach.
+          type: number
+          format: double
+          exclusiveMinimum: 0
+          exclusiveMaximum: 1
+        model: {$ref: "#/components/schemas/Model"}
+        truth: {$ref: "#/components/schemas/Vector", description: "The true parameters of `model`, as `/v1/approximate` returns them in `mean`."}
+    Scenario:
+      description: How the data will be drawn.
+      oneOf:
+        - {$ref: "#/components/schemas/LogisticScenario"}
+        - {$ref: "#/components/schemas/MultinomialScenario"}
+        - {$ref: "#/components/schemas/FamilyScenario"}
+      discriminator:
+        propertyName: type
+        mapping:
+          logistic_regression: "#/components/schemas/LogisticScenario"
+          multinomial: "#/components/schemas/MultinomialScenario"
+          exponential_family: "#/components/schemas/FamilyScenario"
+    LogisticScenario:
+      description: Logistic regression without an intercept, on rows drawn from a Gaussian with mean zero.
+      type: object
+      additionalProperties: false
+      required: [type, truth]
+      properties:
+        type: {type: string, const: logistic_regression, x-go-type: string}
+        truth: {$ref: "#/components/schemas/Vector", description: The coefficients.}
+        design_covariance: {$ref: "#/components/schemas/Matrix", description: The covariance of a row. Default the identity.}
+    MultinomialScenario:
+      description: Draws of one of K categories.
+      type: object
+      additionalProperties: false
+      required: [type, truth]
+      properties:
+        type: {type: string, const: multinomial, x-go-type: string}
+        truth: {$ref: "#/components/schemas/Vector", description: "All K probabilities, positive. Their sum must be 1 within 1e-6, and is divided out."}
+    FamilyScenario:
+      description: Draws from an exponential family.
+      type: object
+      additionalProperties: false
+      required: [type, family, truth]
+      properties:
+        type: {type: string, const: exponential_family, x-go-type: string}
+        family: {$ref: "#/components/schemas/Family"}
+        truth: {$ref: "#/components/schemas/Vector", description: The natural parameters.}
+    BvmAnswer:
+      description: The refined route's bound, with the published route's beside it. Each holds at the confidence by itself.
+      allOf:
+        - {$ref: "#/components/schemas/BvmBound"}
+        - type: object
+          required: [dimension, paper]
+          properties:
+            dimension: {type: integer, description: The number of free parameters.}
+            confidence: {type: number, format: double, description: "Absent for a data set, whose bounds are certain."}
+            paper: {$ref: "#/components/schemas/BvmBound", description: By Lemma 3.5 of Katsevich (2024).}
+    BvmBound:
+      description: A bound with its terms and quantities, or the `reason` why there is none.
+      type: object
+      properties:
+        "n":
+          description: The sample size given, or the least found that reaches `target`. Absent if none does.
+          type: number
+          format: double
+        tv_bound:
+          description: The sum of the terms. It bounds the total-variation distance from the posterior to N(MLE, (nF)^-1), and says nothing from 1 up.
+          type: number
+          format: double
+          minimum: 0
+        terms: {$ref: "#/components/schemas/BvmTerms"}
+        quantities: {$ref: "#/components/schemas/BvmQuantities"}
+        reason: {type: string, description: The hypothesis that fails., x-go-type-skip-optional-pointer: true}
+    BvmTerms:
+      description: Bounds on three distances in total variation.
+      type: object
+      required: [prior, laplace, fisher]
+      properties:
+        prior: {type: number, format: double, minimum: 0, description: From the posterior to that under a flat prior.}
+        laplace: {type: number, format: double, minimum: 0, description: From that to its Laplace approximation.}
+        fisher: {type: number, format: double, minimum: 0, description: "From that to the Gaussian with the Fisher information in place of the Hessian."}
+    BvmQuantities:
+      description: Upper bounds on the paper's quantities, in the norm of the Fisher information of one observation.
+      type: object
+      required: [mle_radius, ball_radius, delta01, m0]
+      properties:
+        mle_radius: {type: number, format: double, description: The distance from the truth to the MLE.}
+        ball_radius: {type: number, format: double, description: "Of the ball round the truth on which `delta3` and `delta01` hold."}
+        delta3:
+          description: The third derivative of the log likelihood over n. Absent if only the smaller ball round the MLE has a bound.
+          type: number
+          format: double
+        delta01: {type: number, format: double, description: The gradient of the log prior.}
+        m0: {type: number, format: double, description: "log(highest prior density / that at the truth) / dimension."}
 
     Problem:
       description: An RFC 9457 problem.

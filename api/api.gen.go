@@ -289,6 +289,106 @@ type Bound struct {
 	TVBound *float64 `json:"tv_bound,omitempty"`
 }
 
+// BvmAnswer The refined route's bound, with the published route's beside it. Each holds at the confidence by itself.
+type BvmAnswer struct {
+	// Confidence Absent for a data set, whose bounds are certain.
+	Confidence *float64 `json:"confidence,omitempty"`
+
+	// Dimension The number of free parameters.
+	Dimension int `json:"dimension"`
+
+	// N The sample size given, or the least found that reaches `target`. Absent if none does.
+	N *float64 `json:"n,omitempty"`
+
+	// Paper By Lemma 3.5 of Katsevich (2024).
+	Paper BvmBound `json:"paper"`
+
+	// Quantities Upper bounds on the paper's quantities, in the norm of the Fisher information of one observation.
+	Quantities *BvmQuantities `json:"quantities,omitempty"`
+
+	// Reason The hypothesis that fails.
+	Reason string `json:"reason,omitempty"`
+
+	// Terms Bounds on three distances in total variation.
+	Terms *BvmTerms `json:"terms,omitempty"`
+
+	// TVBound The sum of the terms. It bounds the total-variation distance from the posterior to N(MLE, (nF)^-1), and says nothing from 1 up.
+	TVBound *float64 `json:"tv_bound,omitempty"`
+}
+
+// BvmBound A bound with its terms and quantities, or the `reason` why there is none.
+type BvmBound struct {
+	// N The sample size given, or the least found that reaches `target`. Absent if none does.
+	N *float64 `json:"n,omitempty"`
+
+	// Quantities Upper bounds on the paper's quantities, in the norm of the Fisher information of one observation.
+	Quantities *BvmQuantities `json:"quantities,omitempty"`
+
+	// Reason The hypothesis that fails.
+	Reason string `json:"reason,omitempty"`
+
+	// Terms Bounds on three distances in total variation.
+	Terms *BvmTerms `json:"terms,omitempty"`
+
+	// TVBound The sum of the terms. It bounds the total-variation distance from the posterior to N(MLE, (nF)^-1), and says nothing from 1 up.
+	TVBound *float64 `json:"tv_bound,omitempty"`
+}
+
+// BvmQuantities Upper bounds on the paper's quantities, in the norm of the Fisher information of one observation.
+type BvmQuantities struct {
+	// BallRadius Of the ball round the truth on which `delta3` and `delta01` hold.
+	BallRadius float64 `json:"ball_radius"`
+
+	// Delta01 The gradient of the log prior.
+	Delta01 float64 `json:"delta01"`
+
+	// Delta3 The third derivative of the log likelihood over n. Absent if only the smaller ball round the MLE has a bound.
+	Delta3 *float64 `json:"delta3,omitempty"`
+
+	// M0 log(highest prior density / that at the truth) / dimension.
+	M0 float64 `json:"m0"`
+
+	// MleRadius The distance from the truth to the MLE.
+	MleRadius float64 `json:"mle_radius"`
+}
+
+// BvmRequest Give `scenario` with one of `n` and `target`, or `model` with `truth`. The prior is `flat`, `gaussian` or
+// `student_t`; on a multinomial also `dirichlet`, with no `alpha` below 1; on a regression's data also `weakly_informative`.
+type BvmRequest struct {
+	// Confidence The least probability, over data sets, with which the bounds hold. Default 0.95.
+	Confidence *float64 `json:"confidence,omitempty"`
+
+	// Model A likelihood with its data.
+	Model *Model `json:"model,omitempty"`
+
+	// N The number of observations, for each arm of a family that has several.
+	N *int64 `json:"n,omitempty"`
+
+	// Prior Default `flat`.
+	Prior *Prior `json:"prior,omitempty"`
+
+	// Scenario How the data will be drawn.
+	Scenario *Scenario `json:"scenario,omitempty"`
+
+	// Target The distance to reach.
+	Target *float64 `json:"target,omitempty"`
+
+	// Truth The true parameters of `model`, as `/v1/approximate` returns them in `mean`.
+	Truth Vector `json:"truth,omitempty"`
+}
+
+// BvmTerms Bounds on three distances in total variation.
+type BvmTerms struct {
+	// Fisher From that to the Gaussian with the Fisher information in place of the Hessian.
+	Fisher float64 `json:"fisher"`
+
+	// Laplace From that to its Laplace approximation.
+	Laplace float64 `json:"laplace"`
+
+	// Prior From the posterior to that under a flat prior.
+	Prior float64 `json:"prior"`
+}
+
 // Certificate defines model for Certificate.
 type Certificate struct {
 	// Bounds With `include.all_bounds`.
@@ -417,6 +517,22 @@ type ExponentialFamily struct {
 // | `beta` | log y, log(1 - y) | alpha, beta |
 type Family string
 
+// FamilyScenario Draws from an exponential family.
+type FamilyScenario struct {
+	// Family | family | sufficient statistic | natural parameters |
+	// |---|---|---|
+	// | `poisson`, `bernoulli`, `exponential` | y, for each column | log rate; log odds; minus the rate |
+	// | `categorical` | the K counts | log(p_j / p_0), j = 1..K-1 |
+	// | `normal` | y, y^2 | mu / sigma^2, -1 / (2 sigma^2) |
+	// | `gamma` | log y, y | shape, minus the rate |
+	// | `beta` | log y, log(1 - y) | alpha, beta |
+	Family Family `json:"family"`
+
+	// Truth The natural parameters.
+	Truth Vector `json:"truth"`
+	Type  string `json:"type"`
+}
+
 // FlatPrior Flat in the parameters as returned.
 type FlatPrior struct {
 	Type string `json:"type"`
@@ -511,6 +627,16 @@ type LogisticRegression struct {
 	Y Vector `json:"y,omitzero"`
 }
 
+// LogisticScenario Logistic regression without an intercept, on rows drawn from a Gaussian with mean zero.
+type LogisticScenario struct {
+	// DesignCovariance The covariance of a row. Default the identity.
+	DesignCovariance *Matrix `json:"design_covariance,omitempty"`
+
+	// Truth The coefficients.
+	Truth Vector `json:"truth"`
+	Type  string `json:"type"`
+}
+
 // Method How a bound was proved, such as `evidence_gap`, `weighted_gap`, `conjugate`, `enclosure`, `katsevich` or
 // `katsevich_refined`. `trivial` is the bound 1.
 type Method = string
@@ -527,6 +653,13 @@ type Multinomial struct {
 
 	// Names Of the categories.
 	Names Names  `json:"names,omitempty"`
+	Type  string `json:"type"`
+}
+
+// MultinomialScenario Draws of one of K categories.
+type MultinomialScenario struct {
+	// Truth All K probabilities, positive. Their sum must be 1 within 1e-6, and is divided out.
+	Truth Vector `json:"truth"`
 	Type  string `json:"type"`
 }
 
@@ -682,6 +815,11 @@ type Sampled struct {
 // Scale defines model for Scale.
 type Scale string
 
+// Scenario How the data will be drawn.
+type Scenario struct {
+	union json.RawMessage
+}
+
 // StudentTPrior A multivariate t on the parameters as returned, restricted to their domain. Give `scale` or `scale_matrix`.
 type StudentTPrior struct {
 	// DF Degrees of freedom.
@@ -828,6 +966,9 @@ type ApproximateMultipartRequestBody = Upload
 
 // ApproximateBatchJSONRequestBody defines body for ApproximateBatch for application/json ContentType.
 type ApproximateBatchJSONRequestBody = BatchRequest
+
+// BvmJSONRequestBody defines body for Bvm for application/json ContentType.
+type BvmJSONRequestBody = BvmRequest
 
 // AsLogisticRegression returns the union data inside the Model as a LogisticRegression
 func (t Model) AsLogisticRegression() (LogisticRegression, error) {
@@ -1283,6 +1424,143 @@ func (t *Prior) UnmarshalJSON(b []byte) error {
 	return err
 }
 
+// AsLogisticScenario returns the union data inside the Scenario as a LogisticScenario
+func (t Scenario) AsLogisticScenario() (LogisticScenario, error) {
+	var body LogisticScenario
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromLogisticScenario overwrites any union data inside the Scenario as the provided LogisticScenario
+func (t *Scenario) FromLogisticScenario(v LogisticScenario) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"logistic_regression"}`))
+	t.union = b
+	return err
+}
+
+// MergeLogisticScenario performs a merge with any union data inside the Scenario, using the provided LogisticScenario
+func (t *Scenario) MergeLogisticScenario(v LogisticScenario) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"logistic_regression"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsMultinomialScenario returns the union data inside the Scenario as a MultinomialScenario
+func (t Scenario) AsMultinomialScenario() (MultinomialScenario, error) {
+	var body MultinomialScenario
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromMultinomialScenario overwrites any union data inside the Scenario as the provided MultinomialScenario
+func (t *Scenario) FromMultinomialScenario(v MultinomialScenario) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"multinomial"}`))
+	t.union = b
+	return err
+}
+
+// MergeMultinomialScenario performs a merge with any union data inside the Scenario, using the provided MultinomialScenario
+func (t *Scenario) MergeMultinomialScenario(v MultinomialScenario) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"multinomial"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsFamilyScenario returns the union data inside the Scenario as a FamilyScenario
+func (t Scenario) AsFamilyScenario() (FamilyScenario, error) {
+	var body FamilyScenario
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromFamilyScenario overwrites any union data inside the Scenario as the provided FamilyScenario
+func (t *Scenario) FromFamilyScenario(v FamilyScenario) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"exponential_family"}`))
+	t.union = b
+	return err
+}
+
+// MergeFamilyScenario performs a merge with any union data inside the Scenario, using the provided FamilyScenario
+func (t *Scenario) MergeFamilyScenario(v FamilyScenario) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+	b, err = runtime.JSONMerge(b, []byte(`{"type":"exponential_family"}`))
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+func (t Scenario) Discriminator() (string, error) {
+	var discriminator struct {
+		Discriminator string `json:"type"`
+	}
+	err := runtime.JSONUnmarshal(t.union, &discriminator)
+	return discriminator.Discriminator, err
+}
+
+func (t Scenario) ValueByDiscriminator() (any, error) {
+	discriminator, err := t.Discriminator()
+	if err != nil {
+		return nil, err
+	}
+	switch discriminator {
+	case "exponential_family":
+		return t.AsFamilyScenario()
+	case "logistic_regression":
+		return t.AsLogisticScenario()
+	case "multinomial":
+		return t.AsMultinomialScenario()
+	default:
+		return nil, errors.New("unknown discriminator value: " + discriminator)
+	}
+}
+
+func (t Scenario) MarshalJSON() ([]byte, error) {
+	b, err := t.union.MarshalJSON()
+	return b, err
+}
+
+func (t *Scenario) UnmarshalJSON(b []byte) error {
+	err := t.union.UnmarshalJSON(b)
+	return err
+}
+
 // RequestEditorFn is the function signature for the RequestEditor callback function
 type RequestEditorFn func(ctx context.Context, req *http.Request) error
 
@@ -1394,6 +1672,32 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/approximate/batch (the `ApproximateBatch` operationId).
 	ApproximateBatch(ctx context.Context, body ApproximateBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// BvmWithBody Bound the distance to the frequentist Gaussian, or plan a sample size
+	//
+	// The Bernstein-von Mises theorem: with enough data the posterior forgets its prior and matches
+	// N(MLE, (nF)^-1), where F is the Fisher information at the truth. Send a `scenario` with `n` or `target` for
+	// bounds that hold at a confidence, or `model` and `truth` for the bounds on one data set.
+	//
+	// The planned n is proved to be enough, and is many times what is needed. This is not a power calculation.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/bvm (the `Bvm` operationId).
+	BvmWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Bvm Bound the distance to the frequentist Gaussian, or plan a sample size
+	//
+	// The Bernstein-von Mises theorem: with enough data the posterior forgets its prior and matches
+	// N(MLE, (nF)^-1), where F is the Fisher information at the truth. Send a `scenario` with `n` or `target` for
+	// bounds that hold at a confidence, or `model` and `truth` for the bounds on one data set.
+	//
+	// The planned n is proved to be enough, and is many times what is needed. This is not a power calculation.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/bvm (the `Bvm` operationId).
+	Bvm(ctx context.Context, body BvmJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 }
 
 // ApproximateWithBody Approximate one posterior
@@ -1474,6 +1778,52 @@ func (c *Client) ApproximateBatch(ctx context.Context, body ApproximateBatchJSON
 	return c.Client.Do(req)
 }
 
+// BvmWithBody Bound the distance to the frequentist Gaussian, or plan a sample size
+//
+// The Bernstein-von Mises theorem: with enough data the posterior forgets its prior and matches
+// N(MLE, (nF)^-1), where F is the Fisher information at the truth. Send a `scenario` with `n` or `target` for
+// bounds that hold at a confidence, or `model` and `truth` for the bounds on one data set.
+//
+// The planned n is proved to be enough, and is many times what is needed. This is not a power calculation.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/bvm (the `Bvm` operationId).
+func (c *Client) BvmWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewBvmRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Bvm Bound the distance to the frequentist Gaussian, or plan a sample size
+//
+// The Bernstein-von Mises theorem: with enough data the posterior forgets its prior and matches
+// N(MLE, (nF)^-1), where F is the Fisher information at the truth. Send a `scenario` with `n` or `target` for
+// bounds that hold at a confidence, or `model` and `truth` for the bounds on one data set.
+//
+// The planned n is proved to be enough, and is many times what is needed. This is not a power calculation.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/bvm (the `Bvm` operationId).
+func (c *Client) Bvm(ctx context.Context, body BvmJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewBvmRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // NewApproximateRequest calls the generic Approximate builder with application/json body
 func NewApproximateRequest(server string, body ApproximateJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -1535,6 +1885,46 @@ func NewApproximateBatchRequestWithBody(server string, contentType string, body 
 	}
 
 	operationPath := "/v1/approximate/batch"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewBvmRequest calls the generic Bvm builder with application/json body
+func NewBvmRequest(server string, body BvmJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewBvmRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewBvmRequestWithBody constructs an http.Request for the Bvm method, with any body, and a specified content type
+func NewBvmRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/bvm"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}
@@ -1635,6 +2025,32 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/approximate/batch (the `ApproximateBatch` operationId).
 	ApproximateBatchWithResponse(ctx context.Context, body ApproximateBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*ApproximateBatchResponse, error)
+
+	// BvmWithBodyWithResponse Bound the distance to the frequentist Gaussian, or plan a sample size
+	//
+	// The Bernstein-von Mises theorem: with enough data the posterior forgets its prior and matches
+	// N(MLE, (nF)^-1), where F is the Fisher information at the truth. Send a `scenario` with `n` or `target` for
+	// bounds that hold at a confidence, or `model` and `truth` for the bounds on one data set.
+	//
+	// The planned n is proved to be enough, and is many times what is needed. This is not a power calculation.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/bvm (the `Bvm` operationId).
+	BvmWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*BvmResponse, error)
+
+	// BvmWithResponse Bound the distance to the frequentist Gaussian, or plan a sample size
+	//
+	// The Bernstein-von Mises theorem: with enough data the posterior forgets its prior and matches
+	// N(MLE, (nF)^-1), where F is the Fisher information at the truth. Send a `scenario` with `n` or `target` for
+	// bounds that hold at a confidence, or `model` and `truth` for the bounds on one data set.
+	//
+	// The planned n is proved to be enough, and is many times what is needed. This is not a power calculation.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/bvm (the `Bvm` operationId).
+	BvmWithResponse(ctx context.Context, body BvmJSONRequestBody, reqEditors ...RequestEditorFn) (*BvmResponse, error)
 }
 
 // ApproximateResponse200Headers the declared response headers of an HTTP 200 response for Approximate
@@ -1854,6 +2270,118 @@ func (r ApproximateBatchResponse) ContentType() string {
 	return ""
 }
 
+// BvmResponse200Headers the declared response headers of an HTTP 200 response for Bvm
+type BvmResponse200Headers struct {
+	ServerTiming string
+	XRequestID   string
+}
+
+// BvmResponse503Headers the declared response headers of an HTTP 503 response for Bvm
+type BvmResponse503Headers struct {
+	RetryAfter int
+}
+
+type BvmResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *BvmAnswer
+	// ApplicationProblemJSON400 the response for an HTTP 400 `application/problem+json` response
+	ApplicationProblemJSON400 *Invalid
+	// ApplicationProblemJSON401 the response for an HTTP 401 `application/problem+json` response
+	ApplicationProblemJSON401 *Unauthorized
+	// ApplicationProblemJSON408 the response for an HTTP 408 `application/problem+json` response
+	ApplicationProblemJSON408 *TooSlow
+	// ApplicationProblemJSON413 the response for an HTTP 413 `application/problem+json` response
+	ApplicationProblemJSON413 *TooLarge
+	// ApplicationProblemJSON415 the response for an HTTP 415 `application/problem+json` response
+	ApplicationProblemJSON415 *UnsupportedMediaType
+	// ApplicationProblemJSON422 the response for an HTTP 422 `application/problem+json` response
+	ApplicationProblemJSON422 *NoAnswer
+	// ApplicationProblemJSON500 the response for an HTTP 500 `application/problem+json` response
+	ApplicationProblemJSON500 *Internal
+	// ApplicationProblemJSON503 the response for an HTTP 503 `application/problem+json` response
+	ApplicationProblemJSON503 *Overloaded
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *BvmResponse200Headers
+	// Headers503 the parsed response headers for an HTTP 503 response
+	Headers503 *BvmResponse503Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r BvmResponse) GetJSON200() *BvmAnswer {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON400 returns the response for an HTTP 400 `application/problem+json` response
+func (r BvmResponse) GetApplicationProblemJSON400() *Invalid {
+	return r.ApplicationProblemJSON400
+}
+
+// GetApplicationProblemJSON401 returns the response for an HTTP 401 `application/problem+json` response
+func (r BvmResponse) GetApplicationProblemJSON401() *Unauthorized {
+	return r.ApplicationProblemJSON401
+}
+
+// GetApplicationProblemJSON408 returns the response for an HTTP 408 `application/problem+json` response
+func (r BvmResponse) GetApplicationProblemJSON408() *TooSlow {
+	return r.ApplicationProblemJSON408
+}
+
+// GetApplicationProblemJSON413 returns the response for an HTTP 413 `application/problem+json` response
+func (r BvmResponse) GetApplicationProblemJSON413() *TooLarge {
+	return r.ApplicationProblemJSON413
+}
+
+// GetApplicationProblemJSON415 returns the response for an HTTP 415 `application/problem+json` response
+func (r BvmResponse) GetApplicationProblemJSON415() *UnsupportedMediaType {
+	return r.ApplicationProblemJSON415
+}
+
+// GetApplicationProblemJSON422 returns the response for an HTTP 422 `application/problem+json` response
+func (r BvmResponse) GetApplicationProblemJSON422() *NoAnswer {
+	return r.ApplicationProblemJSON422
+}
+
+// GetApplicationProblemJSON500 returns the response for an HTTP 500 `application/problem+json` response
+func (r BvmResponse) GetApplicationProblemJSON500() *Internal {
+	return r.ApplicationProblemJSON500
+}
+
+// GetApplicationProblemJSON503 returns the response for an HTTP 503 `application/problem+json` response
+func (r BvmResponse) GetApplicationProblemJSON503() *Overloaded {
+	return r.ApplicationProblemJSON503
+}
+
+// GetBody returns the raw response body bytes
+func (r BvmResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r BvmResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r BvmResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r BvmResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // ApproximateWithBodyWithResponse Approximate one posterior
 //
 // Send JSON, or a form whose `request` part is that JSON and whose `data` part is the CSV that `model.table`
@@ -1914,6 +2442,44 @@ func (c *ClientWithResponses) ApproximateBatchWithResponse(ctx context.Context, 
 		return nil, err
 	}
 	return ParseApproximateBatchResponse(rsp)
+}
+
+// BvmWithBodyWithResponse Bound the distance to the frequentist Gaussian, or plan a sample size
+//
+// The Bernstein-von Mises theorem: with enough data the posterior forgets its prior and matches
+// N(MLE, (nF)^-1), where F is the Fisher information at the truth. Send a `scenario` with `n` or `target` for
+// bounds that hold at a confidence, or `model` and `truth` for the bounds on one data set.
+//
+// The planned n is proved to be enough, and is many times what is needed. This is not a power calculation.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/bvm (the `Bvm` operationId).
+func (c *ClientWithResponses) BvmWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*BvmResponse, error) {
+	rsp, err := c.BvmWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseBvmResponse(rsp)
+}
+
+// BvmWithResponse Bound the distance to the frequentist Gaussian, or plan a sample size
+//
+// The Bernstein-von Mises theorem: with enough data the posterior forgets its prior and matches
+// N(MLE, (nF)^-1), where F is the Fisher information at the truth. Send a `scenario` with `n` or `target` for
+// bounds that hold at a confidence, or `model` and `truth` for the bounds on one data set.
+//
+// The planned n is proved to be enough, and is many times what is needed. This is not a power calculation.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/bvm (the `Bvm` operationId).
+func (c *ClientWithResponses) BvmWithResponse(ctx context.Context, body BvmJSONRequestBody, reqEditors ...RequestEditorFn) (*BvmResponse, error) {
+	rsp, err := c.Bvm(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseBvmResponse(rsp)
 }
 
 // ParseApproximateResponse parses an HTTP response from a ApproximateWithResponse call
@@ -2120,6 +2686,118 @@ func ParseApproximateBatchResponse(rsp *http.Response) (*ApproximateBatchRespons
 		response.Headers200 = &headers
 	case rsp.StatusCode == 503:
 		var headers ApproximateBatchResponse503Headers
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = value
+		}
+		response.Headers503 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseBvmResponse parses an HTTP response from a BvmWithResponse call
+func ParseBvmResponse(rsp *http.Response) (*BvmResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &BvmResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest BvmAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 400:
+		var dest Invalid
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON400 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 401:
+		var dest Unauthorized
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON401 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 408:
+		var dest TooSlow
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON408 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 413:
+		var dest TooLarge
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON413 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 415:
+		var dest UnsupportedMediaType
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON415 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 422:
+		var dest NoAnswer
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON422 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 500:
+		var dest Internal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON500 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 503:
+		var dest Overloaded
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON503 = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers BvmResponse200Headers
+		if values := rsp.Header.Values("Server-Timing"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Server-Timing", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.ServerTiming = value
+		}
+		if values := rsp.Header.Values("X-Request-Id"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "X-Request-Id", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.XRequestID = value
+		}
+		response.Headers200 = &headers
+	case rsp.StatusCode == 503:
+		var headers BvmResponse503Headers
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "integer", Format: ""}); err != nil {

@@ -49,6 +49,7 @@ func New(config Config) *Service {
 
 	s.post("/v1/approximate", approximate)
 	s.post("/v1/approximate/batch", approximateBatch)
+	s.post("/v1/bvm", bernsteinVonMises)
 
 	r.Get("/healthz", plain(func(c *call) error { return c.replyText("text/plain; charset=utf-8", "ok\n") }))
 	r.Get("/readyz", plain(ready))

@@ -1,0 +1,18 @@
+package bvm
+
+import (
+	"laplaced/internal/engine"
+	"laplaced/internal/engine/model"
+)
+
+// PlanCost estimates what Plan needs, from the scenario's size alone.
+func PlanCost(scenario Scenario) engine.Cost {
+	d := float64(scenario.Parameters())
+	return engine.Cost{Bytes: 8*8*d*d + 1e5, Work: 1e6 + 1e5*d + d*d*d/2}
+}
+
+// AssessCost estimates what Assess needs: a fit, a second one at the truth, and a pass for each radius.
+func AssessCost(spec model.Spec, prior model.Prior) engine.Cost {
+	cost, d := engine.Estimate(spec, prior, engine.Options{}), float64(spec.Shape().Parameters)
+	return engine.Cost{Bytes: 2*cost.Bytes + 8*4*d*d, Work: 5*cost.Work + 50*d*d}
+}

@@ -1,0 +1,91 @@
+package bvm
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/model"
+)
+
+// influence is what the bounds need of a prior.
+type influence struct {
+	height   float64                   // M >= log(sup prior / prior at the truth)
+	gradient func(rho float64) float64 // G >= |grad log prior| on a ball; nil for a flat prior
+}
+
+func (p influence) flat() bool { return p.gradient == nil }
+
+func (p influence) slope(rho float64) float64 {
+	if p.flat() {
+		return 0
+	}
+	return p.gradient(rho)
+}
+
+// influence checks a prior and measures it round the truth.
+func (t truth) influence(run *kernel.Runner, prior model.Prior) (influence, error) {
+	switch {
+	case prior.Type == model.Flat || prior.Type == "":
+		return influence{}, nil
+	case prior.Type == model.Dirichlet && t.probabilities != nil:
+		return dirichlet(prior, t.probabilities)
+	case prior.Type == model.Gaussian || prior.Type == model.StudentT:
+		penalty, _, err := prior.Penalty(run, t.model.Names, t.model.Coordinates)
+		if err != nil {
+			return influence{}, err
+		}
+		return t.penalised(run, penalty), nil
+	}
+	return influence{}, model.Invalidf(model.Path{"prior", "type"}, "a %s prior has no Bernstein-von Mises bound here: use flat, gaussian or student_t, "+
+		"dirichlet on a multinomial, or weakly_informative on a regression's data", prior.Type)
+}
+
+// penalised measures a Gaussian or Student t prior. Half the gradient of its form Q is at most pull + top rho on a
+// ball, where top is the largest eigenvalue of the form, and at most sqrt(top Q) anywhere.
+func (t truth) penalised(run *kernel.Runner, p *model.Penalty) influence {
+	at := model.Posterior{Penalty: p}.With(run, t.theta, &model.Evaluation{Gradient: make([]float64, len(t.theta))})
+	_, top, _ := model.Spectrum(run, t.factor, p.Squares)
+	slack, noise := margin+4*(t.rounding+p.Error), p.RootNoise(t.theta, at.Q)
+	top *= t.n * slack
+	pull := math.Sqrt(t.n)*floats.Norm(t.factor.Whiten(at.Pull), 2)*slack + math.Sqrt(top)*noise
+	return influence{p.Value(at.Q) + p.Noise(t.theta, at.Q), func(rho float64) float64 {
+		if p.DF == 0 {
+			return pull + top*rho
+		}
+		return p.Power * min(2*(pull+top*rho)/p.DF, math.Sqrt(top/p.DF))
+	}}
+}
+
+// dirichlet measures the prior prod theta_j^m_j, m = alpha - 1. The norm of its log's gradient is the standard deviation
+// of m_j/theta_j under the truth.
+func dirichlet(prior model.Prior, p []float64) (influence, error) {
+	m, err := prior.Concentrations(len(p))
+	if err != nil {
+		return influence{}, err
+	}
+	if least := floats.Min(m); least < 1 {
+		return influence{}, model.Invalidf(model.Path{"prior", "alpha"}, "the theorem needs a bounded prior (a finite M0*), and an alpha of %v makes it unbounded: every alpha must be at least 1", least)
+	}
+	floats.AddConst(-1, m)
+	total := floats.Sum(m)
+	if total == 0 {
+		return influence{}, nil
+	}
+	var height, variance, square float64
+	for j, power := range m {
+		ratio := power / p[j]
+		variance, square = variance+p[j]*(ratio-total)*(ratio-total), square+power*ratio
+		if power > 0 {
+			height += power * math.Log(ratio/total)
+		}
+	}
+	b := leverage(floats.Min(p))
+	return influence{max(0, height) + 1e-12*total, func(rho float64) float64 {
+		if !(b*rho < 1) {
+			return inf
+		}
+		return math.Sqrt(variance) + math.Sqrt(square)*b*rho/(1-b*rho)
+	}}, nil
+}
