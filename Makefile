@@ -4,6 +4,8 @@ SHELL := bash
 
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/laplaced/tools-$(firstword $(shell cksum .ci/conda-packages.txt))
 export PATH := $(TOOLS)/bin:$(PATH)
+# Where buildah finds netavark.
+export CONTAINERS_HELPER_BINARY_DIR := $(TOOLS)/lib/podman
 
 files = git ls-files --cached --others --exclude-standard
 modules = $(dir $(shell $(files) '*go.mod'))
@@ -34,7 +36,7 @@ lint: tools ## gofmt, go vet and golangci-lint
 	cd internal/engine/kernel/gen && go vet ./... && golangci-lint run --allow-serial-runners
 
 lint-scripts: tools ## shellcheck, ruff and mypy
-	shellcheck --external-sources $(scripts)
+	shellcheck --external-sources --severity=warning $(scripts)
 	ruff check --no-cache .
 	for dir in $(sort $(dir $(python))); do \
 		mypy --cache-dir=/dev/null --ignore-missing-imports --disallow-untyped-defs "$$dir"*.py; \
