@@ -13,7 +13,7 @@ const (
 	overhead  = 48 << 20
 	minMemory = 2 * overhead
 	// ballast is a heap object that is never touched, and so never resident. Without it the live heap between small
-	// requests is a few megabytes, and the collector runs after every few of them.
+	// requests is a few megabytes, and the collector runs after every few of them, which halves their rate.
 	ballast = 32 << 20
 	// gcPercent keeps garbage to half of the live heap. Collecting is cheap, as the large arrays hold no pointers.
 	gcPercent = 50

@@ -49,7 +49,7 @@ func parseSettings(args []string, usage io.Writer) (*settings, error) {
 	flags.Var((*byteSize)(&c.MaxSkeleton), "max-skeleton", "most `bytes` of JSON outside the data arrays")
 	flags.IntVar(&c.MaxDimension, "max-dimension", c.MaxDimension, "most parameters of a model")
 	flags.IntVar(&c.MaxDraws, "max-draws", c.MaxDraws, "most draws, returned or for the sampled bracket")
-	flags.Float64Var(&c.MaxSampledWork, "max-sampled-work", c.MaxSampledWork, "most draws x rows x parameters for the sampled bracket")
+	flags.Float64Var(&c.MaxSampledWork, "max-sampled-work", c.MaxSampledWork, "most multiply-adds for the sampled bracket: about draws x rows x parameters")
 	flags.IntVar(&c.MaxBatch, "max-batch", c.MaxBatch, "most requests in a batch")
 	flags.IntVar(&c.MaxNesting, "max-nesting", c.MaxNesting, "the deepest nesting of JSON")
 	flags.DurationVar(&c.Deadline, "deadline", c.Deadline, "the time for a request's work, once admitted")

@@ -121,7 +121,7 @@ func TestOldestGetsTheMemory(t *testing.T) {
 		dies := background(func() error { return younger.Reserve(ctx, 5*mb) })
 		waits := background(func() error { return older.Reserve(ctx, 5*mb) })
 		expect(t, <-dies, ErrOverloaded)
-		expect(t, youngest.Reserve(ctx, 3*mb), ErrOverloaded)
+		expect(t, youngest.Reserve(ctx, 9*mb), ErrOverloaded)
 		expect(t, small.Reserve(ctx, mb), nil)
 		younger.Close()
 		expect(t, <-waits, nil)

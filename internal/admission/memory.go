@@ -7,7 +7,7 @@ import (
 
 const (
 	// A ticket of the first lane that holds at most smallHolding may use the share of the budget that larger ones must leave free.
-	smallHolding = 2 << 20
+	smallHolding = 8 << 20
 	// A holding from collectFrom up is collected before it is given out again, so that it is not resident twice.
 	collectFrom = 32 << 20
 )

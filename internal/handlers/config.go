@@ -12,7 +12,7 @@ type Config struct {
 	MaxSkeleton    int64 // bytes of JSON outside the data arrays
 	MaxDimension   int
 	MaxDraws       int
-	MaxSampledWork float64 // draws x rows x parameters
+	MaxSampledWork float64 // multiply-adds: about draws x rows x parameters
 	MaxBatch       int
 	MaxNesting     int
 	Deadline       time.Duration // for the work, once admitted

@@ -81,8 +81,8 @@ func pick[T any](a awkward, from ...T) T { return from[a.IntN(len(from))] }
 func (a awkward) numbers(n int, ordinary ...float64) []float64 {
 	values := make([]float64, n)
 	for i := range values {
-		if values[i] = pick(a, ordinary...); a.IntN(4*n+4) == 0 {
-			values[i] = pick(a, 0, 5e-324, 1e-300, 1e-160, 1e-17, 1-1e-16, 700, -700, 1e9, 1e15, 1e19, 1e160, -1e160, 1e300, 1.7e308, -1.7e308)
+		if values[i] = pick(a, ordinary...); a.IntN(6*n+6) == 0 {
+			values[i] = pick(a, 0, 5e-324, 1e-160, 1e-99, 1e-40, 1e-17, 1e-8, 1-1e-16, 700, -700, 1e9, 1e15, 1e19, 1e40, 1e99, -1e99, 1e160, 1.7e308)
 		}
 	}
 	return values
@@ -103,8 +103,8 @@ func (a awkward) matrix(rows, cols int) [][]float64 {
 func (a awkward) request() object {
 	n, k := a.IntN(12), 1+a.IntN(3)
 	request := object{
-		"seed": 1, "level": a.numbers(1, 0.95, 0.5)[0],
-		"include": api.Include{AllBounds: a.IntN(2) == 0, CertifiedIntervals: a.IntN(2) == 0, Precision: true, Draws: 2, SampledBound: pick(a, 0, 0, 1, 200)},
+		"seed": 1, "level": pick(a, 0.95, 0.95, 0.5, 1e-300, 1-1e-16),
+		"include": api.Include{AllBounds: a.IntN(2) == 0, CertifiedIntervals: a.IntN(2) == 0, Precision: true, Draws: 2, SampledBound: pick(a, 0, 0, 2, 200)},
 	}
 	priors := []object{
 		{"type": "flat"},
@@ -129,7 +129,10 @@ func (a awkward) request() object {
 	case "normal", "gamma", "beta":
 		m["family"], m["observations"], d = kind, a.numbers(n, 0.1, 0.25, 0.5, 0.6, 0.9), 2
 	default:
-		m["family"], m["summary"], request["compare"] = kind, object{"n": a.numbers(k, 40, 90), "sum": a.counts(k)}, object{}
+		m["family"], m["summary"] = kind, object{"n": a.numbers(k, 40, 90), "sum": a.counts(k)}
+		if k > 1 {
+			request["compare"] = object{}
+		}
 		if kind == "bernoulli" {
 			priors = append(priors, object{"type": "beta", "alpha": a.positive(1)[0], "beta": a.positive(1)[0]})
 		} else {

@@ -99,7 +99,7 @@ func (c *call) checkDraws(draws int, field string) error {
 func (c *call) checkSampledWork(cost engine.Cost) error {
 	if cost.SampledWork > c.config.MaxSampledWork {
 		return tooLarge("max-sampled-work", model.Path{"include", "sampled_bound"},
-			"draws x rows x parameters is %.3g, so ask for fewer draws: the sampled work limit is %.3g", cost.SampledWork, c.config.MaxSampledWork)
+			"the sampled bracket would take %.3g multiply-adds, so ask for fewer draws: the sampled work limit is %.3g", cost.SampledWork, c.config.MaxSampledWork)
 	}
 	return nil
 }
