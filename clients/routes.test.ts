@@ -60,6 +60,14 @@ test("a batch's items fail alone", async () => {
   assert.equal(data?.results[1].problem?.code, "boundary_mode");
 });
 
+test("the planned sample size reaches its target, and half of it does not", async () => {
+  const scenario = { type: "multinomial" as const, truth: [0.2, 0.3, 0.5] };
+  const { data: plan } = await client.POST("/v1/bvm", { body: { scenario, target: 0.1 } });
+  assert.ok(plan?.n && plan.tv_bound && plan.tv_bound <= 0.1);
+  const { data: half } = await client.POST("/v1/bvm", { body: { scenario, n: Math.floor(plan.n / 2) } });
+  assert.ok(half?.tv_bound && half.tv_bound > 0.1);
+});
+
 test("probes, metrics and pages", async () => {
   const text = { parseAs: "text" } as const;
   assert.equal((await client.GET("/healthz", text)).data, "ok\n");
