@@ -6,6 +6,7 @@
 package bvm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -137,6 +138,11 @@ func leastN(run *kernel.Runner, route func(n float64) Bound, target float64) Bou
 // margin covers the rounding of the closed formulas.
 const margin = 1 + 1e-9
 
+// tooWide is a hypothesis that fails at every larger radius too.
+type tooWide struct{ error }
+
+func tooWidef(format string, args ...any) error { return tooWide{fmt.Errorf(format, args...)} }
+
 // valley follows a route over so many radii until its sum, once finite, stops falling. Every radius at which the
 // hypotheses hold gives a bound, so stopping early can only cost sharpness. With none, it gives the first failure.
 func valley(n float64, radii int, at func(j int) (Bound, error)) Bound {
@@ -145,10 +151,11 @@ func valley(n float64, radii int, at func(j int) (Bound, error)) Bound {
 		b, err := at(j)
 		if err == nil && b.Sum() < best.Sum() {
 			best = b
-		} else if best.Sum() < inf {
+			continue
+		}
+		first = cmp.Or(first, err)
+		if _, final := err.(tooWide); final || best.Sum() < inf {
 			break
-		} else if first == nil {
-			first = err
 		}
 	}
 	switch {

@@ -8,7 +8,7 @@ import (
 // PlanCost estimates what Plan needs, from the scenario's size alone.
 func PlanCost(scenario Scenario) engine.Cost {
 	d := float64(scenario.Parameters())
-	return engine.Cost{Bytes: 8*8*d*d + 1e5, Work: 1e6 + 1e5*d + d*d*d/2}
+	return engine.Cost{Bytes: 8*8*d*d + 1e5, Work: 5e5 + 2e5*d + d*d*d/2}
 }
 
 // AssessCost estimates what Assess needs: a fit, a second one at the truth, and a pass for each radius.

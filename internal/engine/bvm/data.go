@@ -136,9 +136,9 @@ func (o observed) study(run *kernel.Runner, fit *mode.Fit, values []float64) *st
 
 	var failure error
 	if !(h > 0 && lambda > 0 && fit.HessianError <= maxRounding) {
-		failure = fmt.Errorf("the Hessian must be at least a positive multiple of the Fisher information, which rounding leaves unproved: the MLE is %.3g standard deviations from the truth", away)
+		failure = fmt.Errorf("the Hessian must be at least a positive multiple of the Fisher information, and none could be proved; the MLE is %.3g standard deviations from the truth", away)
 	}
-	atMLE := thirdInside(run, fit.Posterior, fit.Theta, fit.Factor, fit.HessianError)
+	atMLE := fit.Posterior.ThirdInside(run, fit.Theta, fit.Factor, fit.HessianError)
 	l := local{n: o.n, q: q, h: h, frobenius: distance + 3*rounding*high, gradient: gradient, third: o.supremum}.
 		bending(func(radius float64) float64 { return atMLE(radius, model.Lipschitz) })
 	e := event{n: o.n, q: q, eta: max(1-o.low, o.high-1) + o.rounding*o.high, lambda: lambda, third: o.supremum}

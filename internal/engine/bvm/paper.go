@@ -30,14 +30,16 @@ func (s *study) paper(n float64) Bound {
 func (s *study) paperAt(e event, size float64) (Bound, error) {
 	d, rootN := float64(s.d), math.Sqrt(e.n)
 	t := size * math.Sqrt(d) / rootN
-	third, slope, steepest := e.third(2*t), s.prior.slope(2*t), size*e.lambda*rootN*math.Sqrt(d)/48
-	switch {
-	case third == inf:
-		return Bound{}, fmt.Errorf("the ball U*(2s), of radius %.3g, must lie inside the domain and have a finite delta3*, and does not", 2*t)
-	case !(4*t*third <= e.lambda):
-		return Bound{}, fmt.Errorf("the lemma needs 4 s delta3*(2s) sqrt(d/n) <= lambda = %.3g, and at s = %.3g that is %.3g", e.lambda, size, 4*t*third)
-	case !(slope <= steepest):
+	slope, steepest := s.prior.slope(2*t), size*e.lambda*rootN*math.Sqrt(d)/48
+	if slope > steepest && slope < inf {
 		return Bound{}, fmt.Errorf("the prior is too steep: the lemma needs delta01*(2s) <= s lambda sqrt(nd)/48 = %.3g, and at s = %.3g it is %.3g", steepest, size, slope)
+	}
+	third := e.third(2 * t)
+	switch {
+	case !(third < inf && slope < inf):
+		return Bound{}, tooWidef("the ball U*(2s), of radius %.3g, must lie inside the domain and have a finite delta3*, and does not", 2*t)
+	case !(4*t*third <= e.lambda):
+		return Bound{}, tooWidef("the lemma needs 4 s delta3*(2s) sqrt(d/n) <= lambda = %.3g, and at s = %.3g that is %.3g", e.lambda, size, 4*t*third)
 	}
 	decay := d * size * size * e.lambda
 	b := Bound{Quantities: Quantities{MLERadius: e.q, BallRadius: 2 * t, Delta3: third, Delta01: slope, M0: s.prior.height / d}}

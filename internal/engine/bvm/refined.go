@@ -57,35 +57,21 @@ func (s *study) refined(n float64) Bound {
 	const radii = 64
 	root := math.Sqrt(float64(s.d))
 	step := (root + 9 + math.Sqrt(2*s.prior.height)) / (radii - 1)
-	var beyond error // k only rises with the radius
-	b := valley(n, radii, func(j int) (Bound, error) {
-		if beyond != nil {
-			return Bound{}, beyond
-		}
-		radius := root + 1 + step*float64(j)
-		k, m := l.ball(radius)
-		if beyond = checkBend(radius, k, m); beyond != nil {
-			return Bound{}, beyond
-		}
-		return s.refinedAt(l, radius, k, m)
-	})
+	b := valley(n, radii, func(j int) (Bound, error) { return s.refinedAt(l, root+1+step*float64(j)) })
 	if b.Reason == "" {
 		b.Delta3 = l.third(b.BallRadius)
 	}
 	return b
 }
 
-func checkBend(radius, k, m float64) error {
+func (s *study) refinedAt(l local, radius float64) (Bound, error) {
+	k, m := l.ball(radius)
 	switch {
 	case !(k < inf):
-		return fmt.Errorf("the ball of %.3g standard deviations round the MLE must lie inside the domain and have a finite delta3, and does not", radius)
+		return Bound{}, tooWidef("the ball of %.3g standard deviations round the MLE must lie inside the domain and have a finite delta3, and does not", radius)
 	case !(k*radius < 1 && m > 0):
-		return fmt.Errorf("the Hessian must change by less than itself within %.3g standard deviations of the MLE, and radius x delta3/sqrt(n) is %.3g", radius, k*radius)
+		return Bound{}, tooWidef("the Hessian must change by less than itself within %.3g standard deviations of the MLE, and radius x delta3/sqrt(n) is %.3g", radius, k*radius)
 	}
-	return nil
-}
-
-func (s *study) refinedAt(l local, radius, k, m float64) (Bound, error) {
 	laplace, logOutside := certify.Refined(s.d, k, radius, l.gradient)
 	if laplace == inf {
 		return Bound{}, fmt.Errorf("the likelihood must fall fast enough beyond %.3g standard deviations of the MLE to bound its tail, and radius x delta3/sqrt(n), %.3g, is too large to show that", radius, k*radius)
@@ -93,7 +79,7 @@ func (s *study) refinedAt(l local, radius, k, m float64) (Bound, error) {
 	rho := l.reach(radius)
 	slope := s.prior.slope(rho)
 	if slope == inf {
-		return Bound{}, fmt.Errorf("the prior must be positive on the ball of radius %.3g round the truth, which reaches the edge of the simplex", rho)
+		return Bound{}, tooWidef("the prior must be positive on the ball of radius %.3g round the truth, which reaches the edge of the simplex", rho)
 	}
 	b := Bound{Quantities: Quantities{MLERadius: l.q, BallRadius: rho, Delta01: slope, M0: s.prior.height / float64(s.d)}}
 	if !s.prior.flat() {

@@ -3,8 +3,6 @@ package bvm
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"laplaced/internal/engine/kernel"
 	"laplaced/internal/engine/linear"
 	"laplaced/internal/engine/mode"
@@ -45,20 +43,8 @@ func errSingular(path model.Path) error {
 
 // third bounds the third derivative of l on a ball.
 func (t truth) third(run *kernel.Runner) model.Third {
-	whole, root := thirdInside(run, t.model.Posterior, t.theta, t.factor, t.rounding), math.Sqrt(t.n)
+	whole, root := t.model.ThirdInside(run, t.theta, t.factor, t.rounding), math.Sqrt(t.n)
 	return func(rho float64, norm model.ThirdNorm) float64 { return root * whole(rho*root, norm) }
-}
-
-// thirdInside is the likelihood's Third with an allowance for the factor's rounding, and +Inf if the ball leaves the domain.
-func thirdInside(run *kernel.Runner, p model.Posterior, theta []float64, f *linear.Factor, rounding float64) model.Third {
-	clearance := floats.Min(append(p.Domain.Clearances(run, theta, f), inf)) * (1 - 2*rounding)
-	third := p.Likelihood.Third(run, theta, f)
-	return func(radius float64, norm model.ThirdNorm) float64 {
-		if !(radius < clearance) {
-			return inf
-		}
-		return third(radius*(1+rounding), norm) * (margin + 4*rounding)
-	}
 }
 
 // scenario completes a study with its prior. A scenario names no parameters, so the prior's names are not compared.
