@@ -728,15 +728,15 @@ components:
       type: object
       required: [names, "n", dimension, seed, mean, covariance, certificate, parameters, warnings]
       properties:
-        names: {$ref: "#/components/schemas/Names", description: Of the parameters.}
+        names: {$ref: "#/components/schemas/Names", description: Of the parameters., x-order: -2}
         "n": {type: number, format: double, description: "Observations, with trials and weights summed."}
         rows_dropped: {type: integer, description: Rows of a table left out for a missing cell.}
         dimension: {type: integer, description: "Free parameters: one fewer than `names` for a multinomial."}
         seed: {type: integer, format: int64, description: Send it back to get the same draws.}
-        mean: {$ref: "#/components/schemas/Vector", description: The posterior mode.}
+        mean: {$ref: "#/components/schemas/Vector", description: The posterior mode., x-order: -1}
         covariance: {$ref: "#/components/schemas/Matrix", description: The inverse Hessian at the mode., x-omitzero: true}
         precision: {$ref: "#/components/schemas/Matrix", description: With `include.precision`.}
-        certificate: {$ref: "#/components/schemas/Certificate"}
+        certificate: {$ref: "#/components/schemas/Certificate", x-order: -3}
         parameters:
           type: array
           items: {$ref: "#/components/schemas/Parameter"}
@@ -768,7 +768,8 @@ components:
           format: double
           minimum: 0
           maximum: 1
-        method: {$ref: "#/components/schemas/Method"}
+          x-order: -2
+        method: {$ref: "#/components/schemas/Method", x-order: -1}
         kl_bound: {type: number, format: double, minimum: 0, description: "Bounds KL(Gaussian || posterior). Absent where that is infinite or not bounded."}
         bounds:
           description: With `include.all_bounds`.
@@ -785,7 +786,7 @@ components:
       type: object
       required: [method]
       properties:
-        method: {$ref: "#/components/schemas/Method"}
+        method: {$ref: "#/components/schemas/Method", x-order: -1}
         tv_bound: {type: number, format: double, minimum: 0}
         reason: {type: string, x-go-type-skip-optional-pointer: true}
     Sampled:
@@ -804,10 +805,10 @@ components:
       type: object
       required: [name, mean, sd, interval]
       properties:
-        name: {type: string}
-        mean: {type: number, format: double}
-        sd: {type: number, format: double}
-        interval: {$ref: "#/components/schemas/Interval"}
+        name: {type: string, x-order: -4}
+        mean: {type: number, format: double, x-order: -3}
+        sd: {type: number, format: double, x-order: -2}
+        interval: {$ref: "#/components/schemas/Interval", x-order: -1}
         certified_interval: {$ref: "#/components/schemas/Interval"}
         transformed:
           description: The same on the scales that people think in.
@@ -818,15 +819,15 @@ components:
       type: object
       required: [estimate, interval]
       properties:
-        estimate: {type: [number, "null"], format: double, description: "`null` if it overflows."}
-        interval: {$ref: "#/components/schemas/Interval"}
+        estimate: {type: [number, "null"], format: double, description: "`null` if it overflows.", x-order: -2}
+        interval: {$ref: "#/components/schemas/Interval", x-order: -1}
         certified_interval: {$ref: "#/components/schemas/Interval"}
     Transformed:
       allOf:
         - type: object
           required: [scale]
           properties:
-            scale: {$ref: "#/components/schemas/Scale"}
+            scale: {$ref: "#/components/schemas/Scale", x-order: -3}
         - {$ref: "#/components/schemas/Estimate"}
     Scale:
       type: string
@@ -877,9 +878,9 @@ components:
       type: object
       required: [name, probability_best, probability_bounds]
       properties:
-        name: {type: string}
-        probability_best: {type: number, format: double, description: Under the Gaussian.}
-        probability_bounds: {$ref: "#/components/schemas/ProbabilityBounds"}
+        name: {type: string, x-order: -3}
+        probability_best: {type: number, format: double, description: Under the Gaussian., x-order: -2}
+        probability_bounds: {$ref: "#/components/schemas/ProbabilityBounds", x-order: -1}
         difference: {$ref: "#/components/schemas/Estimate"}
         lift: {$ref: "#/components/schemas/Estimate"}
     Warning:

@@ -193,9 +193,15 @@ func (e WarningCode) Valid() bool {
 
 // Answer The Gaussian at the posterior mode, and how far it can be from the true posterior.
 type Answer struct {
-	Certificate Certificate      `json:"certificate"`
-	Comparison  []Arm            `json:"comparison,omitempty"`
-	Contrasts   []ContrastAnswer `json:"contrasts,omitempty"`
+	Certificate Certificate `json:"certificate"`
+
+	// Names Of the parameters.
+	Names Names `json:"names"`
+
+	// Mean The posterior mode.
+	Mean       Vector           `json:"mean"`
+	Comparison []Arm            `json:"comparison,omitempty"`
+	Contrasts  []ContrastAnswer `json:"contrasts,omitempty"`
 
 	// Covariance The inverse Hessian at the mode.
 	Covariance Matrix `json:"covariance,omitzero"`
@@ -213,14 +219,8 @@ type Answer struct {
 	// proper with a known normaliser and, for an exponential family, `observations` were given.
 	LogEvidence *Evidence `json:"log_evidence,omitempty"`
 
-	// Mean The posterior mode.
-	Mean Vector `json:"mean"`
-
 	// N Observations, with trials and weights summed.
-	N float64 `json:"n"`
-
-	// Names Of the parameters.
-	Names      Names       `json:"names"`
+	N          float64     `json:"n"`
 	Parameters []Parameter `json:"parameters"`
 
 	// Precision With `include.precision`.
@@ -237,18 +237,19 @@ type Answer struct {
 
 // Arm One arm of a comparison. `difference` is its mean minus the baseline's, and `lift` is their ratio minus 1. The baseline has neither.
 type Arm struct {
-	// Difference A quantity at the mode, with the Gaussian's interval and, on request, one proved for the true posterior.
-	Difference *Estimate `json:"difference,omitempty"`
-
-	// Lift A quantity at the mode, with the Gaussian's interval and, on request, one proved for the true posterior.
-	Lift *Estimate `json:"lift,omitempty"`
-	Name string    `json:"name"`
+	Name string `json:"name"`
 
 	// ProbabilityBest Under the Gaussian.
 	ProbabilityBest float64 `json:"probability_best"`
 
 	// ProbabilityBounds A lower and an upper bound on a probability under the true posterior.
 	ProbabilityBounds ProbabilityBounds `json:"probability_bounds"`
+
+	// Difference A quantity at the mode, with the Gaussian's interval and, on request, one proved for the true posterior.
+	Difference *Estimate `json:"difference,omitempty"`
+
+	// Lift A quantity at the mode, with the Gaussian's interval and, on request, one proved for the true posterior.
+	Lift *Estimate `json:"lift,omitempty"`
 }
 
 // BatchAnswer defines model for BatchAnswer.
@@ -391,21 +392,21 @@ type BvmTerms struct {
 
 // Certificate defines model for Certificate.
 type Certificate struct {
+	// TVBound The least of the proved bounds on the total-variation distance. It holds for the numbers as returned.
+	TVBound float64 `json:"tv_bound"`
+
+	// Method How a bound was proved, such as `evidence_gap`, `weighted_gap`, `conjugate`, `enclosure`, `katsevich` or
+	// `katsevich_refined`. `trivial` is the bound 1.
+	Method Method `json:"method"`
+
 	// Bounds With `include.all_bounds`.
 	Bounds []Bound `json:"bounds,omitempty"`
 
 	// KLBound Bounds KL(Gaussian || posterior). Absent where that is infinite or not bounded.
 	KLBound *float64 `json:"kl_bound,omitempty"`
 
-	// Method How a bound was proved, such as `evidence_gap`, `weighted_gap`, `conjugate`, `enclosure`, `katsevich` or
-	// `katsevich_refined`. `trivial` is the bound 1.
-	Method Method `json:"method"`
-
 	// Sampled With `include.sampled_bound`. It brackets the true distance, except with `failure_probability`, and is no part of `tv_bound`.
 	Sampled *Sampled `json:"sampled,omitempty"`
-
-	// TVBound The least of the proved bounds on the total-variation distance. It holds for the numbers as returned.
-	TVBound float64 `json:"tv_bound"`
 }
 
 // Compare Compares the columns, or arms, of the `poisson`, `bernoulli` or `exponential` family.
@@ -436,20 +437,21 @@ type Contrast struct {
 
 // ContrastAnswer defines model for ContrastAnswer.
 type ContrastAnswer struct {
-	// CertifiedInterval A lower and an upper end. An end that is infinite, or cannot be proved, is `null`.
-	CertifiedInterval *Interval `json:"certified_interval,omitempty"`
+	Name string  `json:"name"`
+	Mean float64 `json:"mean"`
+	SD   float64 `json:"sd"`
 
 	// Interval A lower and an upper end. An end that is infinite, or cannot be proved, is `null`.
 	Interval Interval `json:"interval"`
-	Mean     float64  `json:"mean"`
-	Name     string   `json:"name"`
+
+	// CertifiedInterval A lower and an upper end. An end that is infinite, or cannot be proved, is `null`.
+	CertifiedInterval *Interval `json:"certified_interval,omitempty"`
 
 	// Probability Of exceeding `threshold`, under the Gaussian.
 	Probability float64 `json:"probability"`
 
 	// ProbabilityBounds A lower and an upper bound on a probability under the true posterior.
 	ProbabilityBounds ProbabilityBounds `json:"probability_bounds"`
-	SD                float64           `json:"sd"`
 	Threshold         float64           `json:"threshold"`
 
 	// Transformed The same on the scales that people think in.
@@ -465,14 +467,14 @@ type DirichletPrior struct {
 
 // Estimate A quantity at the mode, with the Gaussian's interval and, on request, one proved for the true posterior.
 type Estimate struct {
-	// CertifiedInterval A lower and an upper end. An end that is infinite, or cannot be proved, is `null`.
-	CertifiedInterval *Interval `json:"certified_interval,omitempty"`
-
 	// Estimate `null` if it overflows.
 	Estimate *float64 `json:"estimate"`
 
 	// Interval A lower and an upper end. An end that is infinite, or cannot be proved, is `null`.
 	Interval Interval `json:"interval"`
+
+	// CertifiedInterval A lower and an upper end. An end that is infinite, or cannot be proved, is `null`.
+	CertifiedInterval *Interval `json:"certified_interval,omitempty"`
 }
 
 // Evidence The log probability of the data, every constant included, with proved ends. Present only where the prior is
@@ -669,14 +671,15 @@ type Names = []string
 // Parameter `interval` is the Gaussian's. `certified_interval`, on request, provably holds `level` of the true posterior,
 // with at most half of the rest on each side.
 type Parameter struct {
-	// CertifiedInterval A lower and an upper end. An end that is infinite, or cannot be proved, is `null`.
-	CertifiedInterval *Interval `json:"certified_interval,omitempty"`
+	Name string  `json:"name"`
+	Mean float64 `json:"mean"`
+	SD   float64 `json:"sd"`
 
 	// Interval A lower and an upper end. An end that is infinite, or cannot be proved, is `null`.
 	Interval Interval `json:"interval"`
-	Mean     float64  `json:"mean"`
-	Name     string   `json:"name"`
-	SD       float64  `json:"sd"`
+
+	// CertifiedInterval A lower and an upper end. An end that is infinite, or cannot be proved, is `null`.
+	CertifiedInterval *Interval `json:"certified_interval,omitempty"`
 
 	// Transformed The same on the scales that people think in.
 	Transformed []Transformed `json:"transformed,omitempty"`
@@ -890,15 +893,16 @@ type OnMissing string
 
 // Transformed defines model for Transformed.
 type Transformed struct {
-	// CertifiedInterval A lower and an upper end. An end that is infinite, or cannot be proved, is `null`.
-	CertifiedInterval *Interval `json:"certified_interval,omitempty"`
+	Scale Scale `json:"scale"`
 
 	// Estimate `null` if it overflows.
 	Estimate *float64 `json:"estimate"`
 
 	// Interval A lower and an upper end. An end that is infinite, or cannot be proved, is `null`.
 	Interval Interval `json:"interval"`
-	Scale    Scale    `json:"scale"`
+
+	// CertifiedInterval A lower and an upper end. An end that is infinite, or cannot be proved, is `null`.
+	CertifiedInterval *Interval `json:"certified_interval,omitempty"`
 }
 
 // Upload A request and the CSV that its `model.table` describes, in either order. With `request` first, the CSV is read as it arrives.

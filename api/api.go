@@ -1,5 +1,5 @@
 // Package api is the service's wire types and its Go client, generated from openapi.yaml.
-// Matrix, Numbers and Interval are written by hand.
+// Matrix, Numbers, Interval and Result are written by hand.
 package api
 
 //go:generate go tool oapi-codegen -config oapi-codegen.yaml ../openapi.yaml

@@ -54,7 +54,7 @@ func (w *wire) Read(p []byte) (n int, err error) {
 		err = problemf(api.ProblemCodeTooSlow, "the body stalled or came too slowly: it must keep up %s a second, pause for less than %v and take less than %v in all",
 			size(c.config.MinRate), c.config.StallTimeout, c.config.TransferTimeout)
 	case err != nil && err != io.EOF:
-		err = model.Invalidf(nil, "the body broke off after %d bytes", w.bytes)
+		err = problemf(api.ProblemCodeInvalidRequest, "the body broke off after %d bytes", w.bytes)
 	}
 	w.err = err
 	return n, err
@@ -93,7 +93,7 @@ func (b *body) explain(err error) error {
 	if known(err) {
 		return err
 	}
-	return model.Invalidf(nil, "Content-Encoding is gzip, and the body is not a whole gzip stream: %v", err)
+	return problemf(api.ProblemCodeInvalidRequest, "Content-Encoding is gzip, and the body is not a whole gzip stream: %v", err)
 }
 
 // openBody undoes the Content-Encoding. The call's body can then be read.
@@ -146,7 +146,20 @@ func (c *call) readJSON() (*bulk.Request, error) {
 	if err := c.openJSON(); err != nil {
 		return nil, err
 	}
-	return bulk.Read(c.ctx, &c.body, c.limits())
+	return c.readRequest(&c.body)
+}
+
+func (c *call) readRequest(r io.Reader) (*bulk.Request, error) {
+	request, err := bulk.Read(c.ctx, r, c.limits())
+	if e, ok := errors.AsType[*model.Error](err); ok && len(e.Path) == 0 { // the text as a whole is not JSON
+		err = withCurlHint(e)
+	}
+	return request, err
+}
+
+// withCurlHint is for the commonest slips: a file's name sent in place of its content, or a CSV in place of JSON.
+func withCurlHint(e *model.Error) error {
+	return model.Invalidf(e.Path, "%s (curl sends a file only with @: -d @model.json, or with a CSV, -F request=@model.json -F data=@data.csv)", e.Detail)
 }
 
 // unread reports whether the client may still be sending.

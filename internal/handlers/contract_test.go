@@ -3,6 +3,7 @@ package handlers
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"math"
 	"net/http"
@@ -181,21 +182,18 @@ func TestExamplesAreAnsweredWithEveryField(t *testing.T) {
 // Two groups with 1 of 2 and 2 of 3 successes: the mode and its covariance have closed forms.
 func TestGoClientFeedsAnAnswerBackAsAPrior(t *testing.T) {
 	f := start(t)
-	client, err := api.NewClientWithResponses(f.server.URL, api.WithHTTPClient(f.server.Client()))
+	client, err := api.NewClient(f.server.URL, api.WithHTTPClient(f.server.Client()))
 	check(t, err)
 	ask := func(m api.LogisticRegression, prior *api.Prior) *api.Answer {
 		request := api.Request{Prior: prior}
 		check(t, request.Model.FromLogisticRegression(m))
-		reply, err := client.ApproximateWithResponse(t.Context(), request)
+		answer, err := api.Result[api.Answer](client.Approximate(t.Context(), request))
 		check(t, err)
-		if reply.JSON200 == nil {
-			t.Fatal(string(reply.Body))
-		}
-		got := append(slices.Clone(reply.JSON200.Mean), reply.JSON200.Covariance.Data...)
+		got := append(slices.Clone(answer.Mean), answer.Covariance.Data...)
 		if !slices.EqualFunc(got, []float64{0, math.Ln2, 2, -2, -2, 3.5}, func(a, b float64) bool { return math.Abs(a-b) < 1e-6 }) {
 			t.Errorf("mean and covariance are %v", got)
 		}
-		return reply.JSON200
+		return answer
 	}
 	x := &api.Matrix{Rows: 2, Cols: 1, Data: []float64{0, 1}}
 	first := ask(api.LogisticRegression{X: x, Y: []float64{1, 2}, Trials: []float64{2, 3}, Names: []string{"dose"}}, nil)
@@ -205,5 +203,10 @@ func TestGoClientFeedsAnAnswerBackAsAPrior(t *testing.T) {
 	second := ask(api.LogisticRegression{X: &api.Matrix{}, Y: []float64{}, Names: []string{"dose"}}, &prior)
 	if first.N != 5 || second.N != 0 || first.Seed == second.Seed || max(first.Seed, second.Seed) >= 1<<53 {
 		t.Errorf("n is %v then %v, the seed %d then %d", first.N, second.N, first.Seed, second.Seed)
+	}
+
+	_, err = api.Result[api.Answer](client.Approximate(t.Context(), api.Request{}))
+	if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Pointer != "/model" {
+		t.Errorf("a request with no model gives %v", err)
 	}
 }

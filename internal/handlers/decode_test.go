@@ -13,6 +13,9 @@ import (
 var malformed = []struct{ body, pointer, word string }{
 	{``, "", ""},
 	{`[]`, "", "object"},
+	{`model.json`, "", "-d @model.json"},
+	{tableCSV, "", "-F data=@data.csv"},
+	{`{"requests":[]}`, "/requests", batch},
 	{`{}`, "/model", "required"},
 	{rate + `{}`, "", ""},
 	{`{"model":3}`, "/model", "object"},
@@ -115,6 +118,8 @@ func TestBrokenEnvelopesNameTheCause(t *testing.T) {
 		{rate, "", "multipart"},
 		{whole[:len(whole)-14], "", "multipart"},
 		{whole[:len(whole)-4], "", "multipart"},
+		{form("request", "model.json", "data", tableCSV), "", "only with @"},
+		{form("request", tableOf, "data", "data.csv"), "", "only with @"},
 		{form("data", tableCSV), "", `"request"`},
 		{form("request", tableOf, "file", tableCSV), "", `"file"`},
 		{form("request", tableOf, "data", tableCSV, "data", tableCSV), "", "repeated"},

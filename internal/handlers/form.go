@@ -2,9 +2,11 @@ package handlers
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"mime/multipart"
 
+	"laplaced/api"
 	"laplaced/internal/bulk"
 	"laplaced/internal/engine/model"
 	"laplaced/internal/table"
@@ -22,8 +24,16 @@ func (c *call) readForm(boundary string) (*job, error) {
 		form    = multipart.NewReader(bufio.NewReaderSize(&c.body, readBuffer), boundary)
 		request *bulk.Request
 		held    io.Reader
-		job     *job
+		data    formPart
+		read    *job
 	)
+	newJob := func(csv io.Reader) (*job, error) {
+		j, err := c.newJob(request, csv)
+		if e, ok := errors.AsType[*model.Error](err); ok && data.bytes > 0 && data.bytes < 256 && data.FileName() == "" { // it may be a path
+			err = withCurlHint(e)
+		}
+		return j, err
+	}
 	for {
 		part, err := form.NextPart()
 		if err == io.EOF {
@@ -32,13 +42,17 @@ func (c *call) readForm(boundary string) (*job, error) {
 		if err != nil {
 			return nil, formError(err)
 		}
-		switch name := part.FormName(); {
+		name := part.FormName()
+		if name == "data" {
+			data.Part = part
+		}
+		switch {
 		case name == "request" && request == nil:
-			request, err = bulk.Read(c.ctx, formPart{part}, c.limits())
+			request, err = c.readRequest(&formPart{Part: part})
 		case name == "data" && held == nil && request == nil:
-			held, err = table.Hold(c.ctx, formPart{part}, c.limits())
-		case name == "data" && held == nil && job == nil:
-			job, err = c.newJob(request, formPart{part})
+			held, err = table.Hold(c.ctx, &data, c.limits())
+		case name == "data" && held == nil && read == nil:
+			read, err = newJob(&data)
 		default:
 			err = model.Invalidf(nil, `the form's part %.80q is unknown or repeated: send one "request", the JSON, and one "data", the CSV`, name)
 		}
@@ -53,18 +67,21 @@ func (c *call) readForm(boundary string) (*job, error) {
 	switch {
 	case request == nil:
 		return nil, model.Invalidf(nil, `the form has no part "request": curl -F request=@model.json -F data=@data.csv`)
-	case job == nil:
-		return c.newJob(request, held)
+	case read == nil:
+		return newJob(held)
 	}
-	return job, nil
+	return read, nil
 }
 
 // formPart blames the form for the errors of a part.
-type formPart struct{ *multipart.Part }
+type formPart struct {
+	*multipart.Part
+	bytes int
+}
 
-func (p formPart) Read(buffer []byte) (int, error) {
+func (p *formPart) Read(buffer []byte) (int, error) {
 	n, err := p.Part.Read(buffer)
-	if err != nil && err != io.EOF {
+	if p.bytes += n; err != nil && err != io.EOF {
 		err = formError(err)
 	}
 	return n, err
@@ -74,5 +91,5 @@ func formError(err error) error {
 	if known(err) {
 		return err
 	}
-	return model.Invalidf(nil, "the body is not a whole multipart form with the boundary that Content-Type gives: %.200v", err)
+	return problemf(api.ProblemCodeInvalidRequest, "the body is not a whole multipart form with the boundary that Content-Type gives: %.200v", err)
 }

@@ -40,6 +40,7 @@ func FuzzJSON(f *testing.F) {
 	for _, c := range malformed {
 		f.Add(c.body)
 	}
+	f.Add(`{"model":{"type":"exponential_family","family":"categorical","summary":{"sum":[1e-17,7]}}}`) // Newton's damping underflows
 	send := fuzzed()
 	f.Fuzz(func(t *testing.T, body string) {
 		for path, item := range contract().Paths.Map() {

@@ -99,6 +99,13 @@ func firstMissing(v reflect.Value) model.Path {
 	return nil
 }
 
+// otherRoute points the way from a field that marks a request as meant for another route.
+var otherRoute = map[string]string{
+	"requests": "; a batch goes to /v1/approximate/batch",
+	"model":    "; a single model goes to /v1/approximate",
+	"scenario": "; a scenario goes to /v1/bvm",
+}
+
 // explainJSON restates the decoder's error in the contract's terms.
 func explainJSON(err error, path model.Path) error {
 	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
@@ -114,7 +121,7 @@ func explainJSON(err error, path model.Path) error {
 	}
 	path = extend(path, e.JSONPointer)
 	if errors.Is(e, json.ErrUnknownName) {
-		return model.Invalidf(path, "%s is not a field here: the fields are %s", fieldName(path), strings.Join(fieldsOf(e.GoType), ", "))
+		return model.Invalidf(path, "%s is not a field here: the fields are %s%s", fieldName(path), strings.Join(fieldsOf(e.GoType), ", "), otherRoute[fieldName(path)])
 	}
 	return model.Invalidf(path, "%s must be %s", fieldName(path), describe(e.GoType))
 }
