@@ -53,7 +53,7 @@ func (l *Logistic) study(run *kernel.Runner, prior model.Prior, alpha float64) (
 	})
 }
 
-// hessianDeviation bounds |l”(truth) - F| but for a chance of e^-x, by the matrix Bernstein inequality. The m-th moment
+// hessianDeviation bounds |l″(truth) - F| but for a chance of e^-x, by the matrix Bernstein inequality. The m-th moment
 // of one row's whitened Hessian is at most (d + 2)(d + 4)...(d + 2m - 2)/(4 a1)^(m-1).
 func hessianDeviation(d, n, a1, x float64) float64 {
 	y := (x + math.Log(2*d)) / (4 * a1 * n)

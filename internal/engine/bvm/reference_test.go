@@ -10,7 +10,7 @@ import (
 	"laplaced/internal/engine/model"
 )
 
-// plain is the refined route without its sharper events: it has only what Lemma 3.5 has, and bend >= |l”(MLE) - F|.
+// plain is the refined route without its sharper events: it has only what Lemma 3.5 has, and bend >= |l″(MLE) - F|.
 func plain(s *study, e event, bend float64) local {
 	l := local{n: e.n, q: e.q, h: 1 - bend, frobenius: bend * math.Sqrt(float64(s.d)), third: e.third}
 	l.ball = func(radius float64) (k, m float64) {

@@ -64,8 +64,8 @@ func settle(next func(x float64) float64) float64 {
 	return inf
 }
 
-// locate returns q >= |MLE - truth| and e >= |l”(MLE) - F|, given g >= |score|, eta >= |l”(truth) - F| and a bound on
-// |l”(theta) - l”(truth)|/|theta - truth| over a ball. At radius q the outward slope of l is at least
+// locate returns q >= |MLE - truth| and e >= |l″(MLE) - F|, given g >= |score|, eta >= |l″(truth) - F| and a bound on
+// |l″(theta) - l″(truth)|/|theta - truth| over a ball. At radius q the outward slope of l is at least
 // (1 - eta) q - lipschitz(q) q^2/2 - g >= 0, and l is convex.
 func locate(g, eta float64, lipschitz func(rho float64) float64) (q, e float64, err error) {
 	q = settle(func(q float64) float64 { return g / max(0, 1-eta-q*lipschitz(q)/2) })
