@@ -56,7 +56,7 @@ func Estimate(spec model.Spec, prior model.Prior, options Options) Cost {
 		cost.Bytes += 16 * d * d
 	}
 	if d <= 2 { // the enclosure
-		cost.Bytes, cost.Work = cost.Bytes+4e6, cost.Work+5e5
+		cost.Bytes, cost.Work = cost.Bytes+4e6, cost.Work+5e5+4e4*tails
 	}
 	return cost
 }

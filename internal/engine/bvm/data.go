@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -36,8 +35,7 @@ func Assess(ctx context.Context, workers int, spec model.Spec, prior model.Prior
 // withoutRemedy restates a fault that a prior would mend in an approximation, and cannot mend here.
 func withoutRemedy(err error) error {
 	if e, ok := errors.AsType[*model.Error](err); ok && e.Kind != model.Invalid {
-		cause, _, _ := strings.Cut(e.Detail, ", or use a prior such as")
-		return &model.Error{Kind: e.Kind, Path: e.Path, Detail: "the Gaussian is centred at the MLE, and these data have none. Under a flat prior, " + cause}
+		return &model.Error{Kind: e.Kind, Path: e.Path, Detail: "the Gaussian is centred at the MLE, and these data have none. Under a flat prior, " + e.Cause}
 	}
 	return err
 }

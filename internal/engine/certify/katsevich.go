@@ -53,14 +53,9 @@ func katsevich(run *kernel.Runner, fit *mode.Fit, floor, toBeat float64) []Resul
 	if hopeless(floor) {
 		return nil
 	}
-	clearance := floats.Min(append(fit.Posterior.Domain.Clearances(run, fit.Theta, fit.Factor), inf)) * (1 - 2*fit.HessianError)
-	third := fit.Posterior.Likelihood.Third(run, fit.Theta, fit.Factor)
-	lipschitz := func(radius float64) float64 {
-		if !(radius < clearance) {
-			return inf
-		}
-		return third(radius*(1+fit.HessianError), model.Lipschitz) * (1 + 4*fit.HessianError + 1e-9)
-	}
+	clearance := fit.Posterior.Clearance(run, fit.Theta, fit.Factor)
+	third := fit.Posterior.ThirdInside(run, fit.Theta, fit.Factor, fit.HessianError)
+	lipschitz := func(radius float64) float64 { return third(radius, model.Lipschitz) }
 	first := lipschitz(root + 1)
 	if hopeless(first) {
 		return nil

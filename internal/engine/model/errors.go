@@ -28,6 +28,7 @@ type Error struct {
 	Kind   Kind
 	Path   Path // nil unless one field is at fault
 	Detail string
+	Cause  string // where Detail ends with a prior to paste in, Detail without it
 }
 
 func (e *Error) Error() string { return e.Detail }

@@ -54,7 +54,7 @@ func (f categoricalFamily) build(e *ExponentialFamily, prior Prior) (*Model, err
 	m := &Model{Names: names[1:], N: floats.Sum(counts), Coordinates: scaledCoordinates(d, 1), Remedy: `{"type": "dirichlet", "alpha": 1}`,
 		Scales: Scales{Level: make([]float64, d), Ratio: []Scale{oddsRatio}}, Constant: func() *LogSum { return &LogSum{} }}
 	if prior.Type == Dirichlet { // with its Jacobian, alpha more of each category
-		alpha, err := pseudoCount.spread(priorPath.At("alpha"), prior.Alpha, d+1, "categories")
+		alpha, err := prior.Concentrations(d + 1)
 		if err != nil {
 			return nil, err
 		}

@@ -32,7 +32,8 @@ type Model struct {
 
 // Fault says why the model has no Laplace approximation, and adds the prior to paste in.
 func (m *Model) Fault(kind Kind, format string, args ...any) error {
-	return &Error{Kind: kind, Detail: fmt.Sprintf(format, args...) + `, or use a prior such as "prior": ` + m.Remedy}
+	cause := fmt.Sprintf(format, args...)
+	return &Error{Kind: kind, Cause: cause, Detail: cause + `, or use a prior such as "prior": ` + m.Remedy}
 }
 
 // Involved names the parameters that take part in a direction in working coordinates, whatever their columns' units.

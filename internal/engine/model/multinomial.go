@@ -29,7 +29,7 @@ func (c *Multinomial) build(run *kernel.Runner, prior Prior) (*Model, error) {
 	}
 	alpha := repeated(1, k)
 	if prior.Type == Dirichlet {
-		if alpha, err = pseudoCount.spread(priorPath.At("alpha"), prior.Alpha, k, "categories"); err != nil {
+		if alpha, err = prior.Concentrations(k); err != nil {
 			return nil, err
 		}
 	}

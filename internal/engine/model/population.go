@@ -79,23 +79,6 @@ func Probabilities(path Path, truth []float64) ([]float64, error) {
 	return p, nil
 }
 
-// Concentrations checks a Dirichlet prior on k categories, and returns its alphas.
-func (p Prior) Concentrations(k int) ([]float64, error) {
-	return pseudoCount.spread(priorPath.At("alpha"), p.Alpha, k, "categories")
-}
-
-// ThirdInside is the likelihood's Third with an allowance for the factor's rounding, and +Inf if the ball leaves the domain.
-func (p Posterior) ThirdInside(run *kernel.Runner, theta []float64, f *linear.Factor, rounding float64) Third {
-	clearance := floats.Min(append(p.Domain.Clearances(run, theta, f), math.Inf(1))) * (1 - 2*rounding)
-	third := p.Likelihood.Third(run, theta, f)
-	return func(radius float64, norm ThirdNorm) float64 {
-		if !(radius < clearance) {
-			return math.Inf(1)
-		}
-		return third(radius*(1+rounding), norm) * (1 + 4*rounding + 1e-9)
-	}
-}
-
 // SimplexThird bounds the third derivative of -sum p_j log theta_j round theta = p, in the norm of its Hessian there.
 // A unit step moves no probability by more than b = sqrt(1/min p - 1) times itself.
 func SimplexThird(b float64) Third {

@@ -67,6 +67,23 @@ type Posterior struct {
 // Convex reports whether V is: a Student t prior's term is not.
 func (p Posterior) Convex() bool { return p.Penalty == nil || p.Penalty.DF == 0 }
 
+// Clearance is how many standard deviations theta lies inside the nearest wall, or +Inf if there is none.
+func (p Posterior) Clearance(run *kernel.Runner, theta []float64, f *linear.Factor) float64 {
+	return floats.Min(append(p.Domain.Clearances(run, theta, f), math.Inf(1)))
+}
+
+// ThirdInside is the likelihood's Third with an allowance for the factor's rounding, and +Inf if the ball leaves the domain.
+func (p Posterior) ThirdInside(run *kernel.Runner, theta []float64, f *linear.Factor, rounding float64) Third {
+	clearance := p.Clearance(run, theta, f) * (1 - 2*rounding)
+	third := p.Likelihood.Third(run, theta, f)
+	return func(radius float64, norm ThirdNorm) float64 {
+		if !(radius < clearance) {
+			return math.Inf(1)
+		}
+		return third(radius*(1+rounding), norm) * (1 + 4*rounding + 1e-9)
+	}
+}
+
 // Domain is the set where x_i.theta + offset_i > 0 for every wall i.
 type Domain struct {
 	Walls  *linear.Sparse

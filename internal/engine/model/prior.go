@@ -180,3 +180,8 @@ func Symmetric(path Path, square *matrix.Matrix, d int) (a []float64, diagonal b
 	}
 	return a, diagonal, nil
 }
+
+// Concentrations checks a Dirichlet prior on k categories, and returns its alphas.
+func (p Prior) Concentrations(k int) ([]float64, error) {
+	return pseudoCount.spread(priorPath.At("alpha"), p.Alpha, k, "categories")
+}
