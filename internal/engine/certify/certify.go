@@ -9,9 +9,8 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/linear"
 	"laplaced/internal/engine/mode"
 )
 
@@ -82,7 +81,7 @@ func Certify(run *kernel.Runner, fit *mode.Fit, options Options) *Certificate {
 	c.TV = 1
 	g := newGap(run, fit)
 	if g != nil {
-		c.longest = floats.Norm(g.rows.SD, inf)
+		c.longest = linear.Largest(g.rows.SD)
 	}
 	c.add(evidenceGap(run, fit, g, options.Tails))
 	c.add(conjugate(fit))

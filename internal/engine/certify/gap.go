@@ -186,21 +186,3 @@ func (g *gap) feasibleUpper(run *kernel.Runner) (u, allowance float64) {
 
 // margin is how far inside its range a tilt must stay, beyond its own error, for the allowances to hold.
 const margin = 1e-6
-
-// binetAbove and binetBelow bound Binet's function at 1/y. Stirling's series alternates round it (DLMF 5.11.ii), and
-// is within 2e-8 of it up to y = 0.3.
-func binetAbove(y float64) float64 {
-	if y > 0.3 {
-		return special.Binet(1/y) + 1e-13
-	}
-	z := y * y
-	return y * (1./12 - z*(1./360-z*(1./1260-z*(1./1680-z*(1./1188)))))
-}
-
-func binetBelow(y float64) float64 {
-	if y > 0.3 {
-		return special.Binet(1/y) - 1e-13
-	}
-	z := y * y
-	return y * (1./12 - z*(1./360-z*(1./1260-z*(1./1680))))
-}

@@ -98,34 +98,49 @@ func softplusMean(eta, s float64, work []float64) float64 {
 	return total * step / math.Sqrt(2*math.Pi) * (1 + 1e-6)
 }
 
+// upper is the certificate's inner loop, so it calls nothing, and leaves the rare rows past Stirling's series to a second.
 func (betaIntegrals) upper(rows block, k []float64, s *kernel.Scratch) (sum tally) {
 	n := len(k)
-	ones, logs := s.Floats(2*n), s.Floats(2*n)
-	for i, p := range rows.Small {
-		tilt := k[i] * math.Copysign(1, -rows.Eta[i])
-		ones[i], ones[n+i] = 1-(1-p)*tilt, 1+p*tilt
+	small, curve, sds, eta, successes, failures := rows.Small[:n], rows.Curve[:n], rows.SD[:n], rows.Eta[:n], rows.Y[:n], rows.M[:n]
+	xs, ys, logXs, logYs := s.Floats(n)[:n], s.Floats(n)[:n], s.Floats(n)[:n], s.Floats(n)[:n] // 1 + x, 1 + y and their logarithms
+	for i, p := range small {
+		tilt := k[i] * math.Copysign(1, -eta[i])
+		xs[i], ys[i] = 1-(1-p)*tilt, 1+p*tilt
 	}
-	kernel.Log(logs, ones)
-	for i, p := range rows.Small {
-		w, x1, y1 := rows.Curve[i], ones[i], ones[n+i]
+	kernel.Log(logXs, xs)
+	kernel.Log(logYs, ys)
+	var value, size, floor, slope float64
+	rare := false
+	for i, p := range small {
+		w, x1, y1, q, sd := curve[i], xs[i], ys[i], 1-p, sds[i]
 		if w < negligible {
 			continue
 		}
-		q, sd := 1-p, rows.SD[i]
 		if doubt := rows.doubt * sd; !(x1 > margin+doubt && y1 > margin+p*doubt) {
 			return tally{value: inf}
 		}
 		v, inverse := rows.shrink*sd*sd, 1/(x1*y1)
 		// Taking x as x1 - 1, which is exact, keeps F's error within eps |x|.
-		entropy := (rows.Y[i] + rows.M[i]) * (p*(x1*logs[i]-(x1-1)) + q*(y1*logs[n+i]-(y1-1)))
-		binets := binetAbove(q*v*y1*inverse) + binetAbove(p*v*x1*inverse) - binetBelow(p*q*v)
+		entropy := (successes[i] + failures[i]) * (p*(x1*logXs[i]-(x1-1)) + q*(y1*logYs[i]-(y1-1)))
+		binets := 0.0
+		if a, b := q*v*y1*inverse, p*v*x1*inverse; a+b <= stirlingLimit {
+			binets = stirlingAbove(a) + stirlingAbove(b) - stirlingBelow(p*q*v)
+		} else {
+			rare, xs[i] = true, -x1
+		}
 		h, tilt := w*v, math.Abs(k[i])
-		sum.value += entropy + h*(binets-(logs[i]+logs[n+i])/2)
-		sum.size += entropy + h*(binets+math.Abs(logs[i])+math.Abs(logs[n+i]))
-		sum.floor += w*tilt + h
-		sum.slope += w * sd * (tilt + v) * (1 + (x1+y1)*inverse)
+		value += entropy + h*(binets-(logXs[i]+logYs[i])/2)
+		size += entropy + h*(binets+math.Abs(logXs[i]-logYs[i]))
+		floor += w*tilt + h
+		slope += w * sd * (tilt + v) * (1 + (x1+y1)*inverse)
 	}
-	return sum
+	for i := 0; rare && i < n; i++ {
+		if p, v := small[i], rows.shrink*sds[i]*sds[i]; xs[i] < 0 && curve[i] >= negligible { // marked by its sign
+			binets := curve[i] * v * (binetAbove((1-p)*v/-xs[i]) + binetAbove(p*v/ys[i]) - binetBelow(p*(1-p)*v))
+			value, size = value+binets, size+binets
+		}
+	}
+	return tally{value, size, floor, slope}
 }
 
 func (betaIntegrals) limits(rows model.Rows, i int) (low, high float64) {

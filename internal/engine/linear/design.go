@@ -3,6 +3,8 @@
 package linear
 
 import (
+	"math"
+
 	"laplaced/internal/engine/kernel"
 	"laplaced/internal/matrix"
 )
@@ -49,6 +51,15 @@ func Transposed(run *kernel.Runner, x Design, r []float64) []float64 {
 		x.Gather(b, g, r[low:high])
 	})
 	return g
+}
+
+// Largest is the largest magnitude in v, or NaN if it has one. floats.Norm calls math.Max for each entry.
+func Largest(v []float64) float64 {
+	var bits uint64 // which order as the magnitudes do
+	for _, x := range v {
+		bits = max(bits, math.Float64bits(x)&^(1<<63))
+	}
+	return math.Float64frombits(bits)
 }
 
 // Dense is a design that stores every entry.

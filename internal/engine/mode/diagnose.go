@@ -124,7 +124,7 @@ func recedes(ridge *model.Ridge, direction []float64) (gained int, all bool) {
 // the step survives.
 func holdTies(run *kernel.Runner, ridge *model.Ridge, step []float64) []float64 {
 	tied := linear.Apply(run, ridge.Design, step)
-	if floats.Norm(tied, math.Inf(1)) < 0.5 {
+	if linear.Largest(tied) < 0.5 {
 		return nil
 	}
 	for i, move := range tied {
@@ -146,7 +146,7 @@ func holdTies(run *kernel.Runner, ridge *model.Ridge, step []float64) []float64 
 		floats.Mul(moves, tied)
 		floats.Sub(step, f.Solve(linear.Transposed(run, ridge.Design, moves)))
 	}
-	swing := floats.Norm(linear.Apply(run, ridge.Design, step), math.Inf(1))
+	swing := linear.Largest(linear.Apply(run, ridge.Design, step))
 	for j, reach := range ridge.Reach {
 		if math.Abs(step[j])*reach < 1e-13*swing {
 			step[j] = 0

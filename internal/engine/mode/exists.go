@@ -8,10 +8,6 @@ package mode
 // A row whose weight underflows may stay on the edge of its range, because the others span every direction.
 
 import (
-	"math"
-
-	"gonum.org/v1/gonum/floats"
-
 	"laplaced/internal/engine/kernel"
 	"laplaced/internal/engine/linear"
 	"laplaced/internal/engine/model"
@@ -23,7 +19,7 @@ func move(run *kernel.Runner, fit *Fit) float64 {
 	step := fit.Step()
 	switch l := fit.Posterior.Likelihood.(type) {
 	case *model.Categorical:
-		return floats.Norm(step, math.Inf(1))
+		return linear.Largest(step)
 	case *model.Ridge:
 		if l.Term == (model.NegLog{}) {
 			break
@@ -37,7 +33,7 @@ func move(run *kernel.Runner, fit *Fit) float64 {
 				moves[i] = 0
 			}
 		}
-		return floats.Norm(moves, math.Inf(1))
+		return linear.Largest(moves)
 	}
 	return 0
 }

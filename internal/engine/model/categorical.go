@@ -44,7 +44,7 @@ func (c *Categorical) logProbabilities(theta, logP, work []float64) (value, nois
 	work[top] = 0
 	floats.AddConst(-math.Log1p(floats.Sum(work)), logP)
 	value = -floats.Dot(c.Counts, logP)
-	return value, special.Eps * (2*float64(len(logP)+8) + floats.Norm(logP, math.Inf(1))) * value
+	return value, special.Eps * (2*float64(len(logP)+8) + linear.Largest(logP)) * value
 }
 
 // Evaluate implements Likelihood.

@@ -16,7 +16,7 @@ const wideOffset = 20
 func regressionStart(run *kernel.Runner, r *Ridge, intercept bool) []float64 {
 	theta := make([]float64, r.Design.Cols())
 	eta := r.Offset
-	if floats.Norm(eta, math.Inf(1)) > wideOffset && (!intercept || floats.Max(r.Offset)-floats.Min(r.Offset) > wideOffset) {
+	if linear.Largest(eta) > wideOffset && (!intercept || floats.Max(r.Offset)-floats.Min(r.Offset) > wideOffset) {
 		theta = absorbOffset(run, r)
 		eta = linear.Apply(run, r.Design, theta)
 		floats.Add(eta, r.Offset)

@@ -41,7 +41,7 @@ type Ridge struct {
 
 func newRidge(design linear.Design, term Term, y, m, offset, start []float64) *Ridge {
 	return &Ridge{Design: design, Term: term, Y: y, M: m, Offset: offset, start: start, stride: 1,
-		totalY: floats.Sum(y), maxOffset: floats.Norm(offset, math.Inf(1))}
+		totalY: floats.Sum(y), maxOffset: linear.Largest(offset)}
 }
 
 // Rows implements Likelihood.

@@ -36,7 +36,7 @@ func (r *Ridge) Probe(run *kernel.Runner, points matrix.Block, out Probed, s *ke
 		}
 	}
 	for j := range row {
-		row[j] = floats.Norm(points.Column(j), math.Inf(1))
+		row[j] = linear.Largest(points.Column(j))
 	}
 	// The noise is linear in |value|, given that the |phi'| sum to at most |value| + sum Y (2 + swing).
 	swing, depth := r.Swing(row)+r.maxOffset, float64(r.Rows()+8)

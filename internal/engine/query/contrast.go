@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/linear"
 	"laplaced/internal/engine/model"
 	"laplaced/internal/engine/special"
 )
@@ -30,7 +31,7 @@ func (c Contrast) weightsIn(names []string, path model.Path) ([]float64, error) 
 	case len(weights) != len(names):
 		return nil, model.Invalidf(path.At("weights"), "there are %d weights for the %d parameters %s", len(weights), len(names), model.List(names))
 	}
-	if size := floats.Norm(weights, math.Inf(1)); size > 1e50 || size < 1e-50 {
+	if size := linear.Largest(weights); size > 1e50 || size < 1e-50 {
 		return nil, model.Invalidf(path, "a contrast's largest weight must lie between 1e-50 and 1e50 in magnitude, and is %v", size)
 	}
 	return weights, nil
