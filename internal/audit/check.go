@@ -1,0 +1,171 @@
+// Package audit tries to prove the engine wrong: it sends hard problems, and holds each answer to an independent truth.
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"time"
+
+	"laplaced/internal/audit/problem"
+	"laplaced/internal/audit/truth"
+	"laplaced/internal/engine"
+	"laplaced/internal/engine/model"
+)
+
+// patience is how long the engine may take over one of these small problems.
+const patience = 5 * time.Second
+
+// Fault is a broken promise. Its kind is a method, a field of the answer, or one of refusal, mode, nan, panic and slow.
+type Fault struct{ Kind, Detail string }
+
+// Outcome is what became of one request.
+type Outcome struct {
+	Request problem.Request
+	Answer  *engine.Answer // nil if refused
+	Refusal error
+	TV      truth.Estimate // the true distance
+	Higher  float64        // how far the log posterior was seen to rise above its value at the mean
+	Checked []string       // the kind of each claim that was held to the truth
+	Faults  []Fault
+}
+
+func (o *Outcome) fail(kind, format string, args ...any) {
+	o.Faults = append(o.Faults, Fault{kind, fmt.Sprintf(format, args...)})
+}
+
+// Draw returns one problem of a seed. A third of them ask questions, which need a first answer.
+func Draw(ctx context.Context, send Engine, seed uint64, index int) problem.Request {
+	dice := problem.NewDice(seed, index)
+	r := dice.Random()
+	if dice.IntN(3) == 0 {
+		plain := problem.Request{Model: r.Model, Prior: r.Prior}
+		if first := ask(ctx, send, plain); first.Answer != nil && first.Faults == nil {
+			dice.Ask(&r, first.Answer.Mean, first.Answer.Covariance)
+		}
+	}
+	return r
+}
+
+func ask(ctx context.Context, send Engine, r problem.Request) (o *Outcome) {
+	o = &Outcome{Request: r}
+	defer func() {
+		if value := recover(); value != nil {
+			o.fail("panic", "%v", value)
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if o.Answer, o.Refusal = send(ctx, r); errors.Is(o.Refusal, context.DeadlineExceeded) {
+		o.fail("slow", "no answer in %v", patience)
+	} else if o.Answer != nil && holdsNaN(reflect.ValueOf(o.Answer)) {
+		o.fail("nan", "the answer holds a NaN")
+	}
+	return o
+}
+
+func holdsNaN(v reflect.Value) (found bool) {
+	switch v.Kind() {
+	case reflect.Float64:
+		return math.IsNaN(v.Float())
+	case reflect.Pointer:
+		return holdsNaN(v.Elem())
+	case reflect.Struct:
+		for _, field := range v.Fields() {
+			found = found || holdsNaN(field)
+		}
+	case reflect.Slice, reflect.Array, reflect.Map:
+		for _, element := range v.Seq2() {
+			found = found || holdsNaN(element)
+		}
+	}
+	return found
+}
+
+// Check sends a request and judges the answer or the refusal.
+func Check(ctx context.Context, send Engine, r problem.Request) *Outcome {
+	o := ask(ctx, send, r)
+	if o.Faults != nil {
+		return o
+	}
+	posterior := truth.New(r)
+	var refusal *model.Error
+	switch mode := posterior.Mode(); {
+	case o.Answer != nil && mode == truth.Absent:
+		o.fail("mode", "the posterior has no mode, and got an answer")
+	case o.Answer != nil:
+		o.checkLaplace(posterior)
+		o.checkClaims(posterior)
+	case !errors.As(o.Refusal, &refusal):
+		o.fail("refusal", "%v", o.Refusal)
+	case mode == truth.Exists || refusal.Kind == model.Invalid:
+		o.fail("refusal", "a valid request with a mode got %s: %v", refusal.Kind, refusal)
+	}
+	return o
+}
+
+// CheckBounds holds what an answer claims to the truth, whether or not its Gaussian sits at a mode.
+func CheckBounds(r problem.Request, a *engine.Answer) *Outcome {
+	o := &Outcome{Request: r, Answer: a}
+	o.checkClaims(truth.New(r))
+	return o
+}
+
+// checkLaplace compares the mean and the covariance with the exact ones, entry by entry, in standard deviations.
+func (o *Outcome) checkLaplace(posterior *truth.Posterior) {
+	a := o.Answer
+	exact := posterior.Laplace(a.Mean, 1e-7)
+	if exact == nil {
+		o.fail("mode", "Newton's method finds no mode next to the mean")
+		return
+	}
+	k, shift, stretch := len(a.Mean), 0.0, 0.0
+	sd := func(j int) float64 { return math.Sqrt(exact.Covariance[j*k+j]) }
+	for i, mean := range exact.Mean {
+		shift = max(shift, (math.Abs(a.Mean[i]-mean)-1e-14*math.Abs(mean))/sd(i))
+		for j := range k {
+			stretch = max(stretch, math.Abs(a.Covariance[i*k+j]-exact.Covariance[i*k+j])/sd(i)/sd(j))
+		}
+	}
+	if max(shift, stretch) > laplaceTolerance {
+		o.fail("mode", "the mean is off by %.2g and the covariance by %.2g", shift, stretch)
+	}
+}
+
+// laplaceTolerance leaves room for the noise of a gradient at counts of 1e15, and for a mode that is nearly flat.
+const laplaceTolerance = 1e-3
+
+// checkClaims measures again, more finely, while any claim is in doubt. A fault is a claim that misses by more than the
+// error of the finest measure.
+func (o *Outcome) checkClaims(posterior *truth.Posterior) {
+	a := o.Answer
+	view, err := posterior.Against(a.Mean, a.Covariance)
+	if err != nil {
+		if o.TV.Value = 1; a.Certificate.TV < 1 {
+			o.fail("tv_bound", "%v, and the bound is %v", err, a.Certificate.TV)
+		}
+		return
+	}
+	var m *truth.Measure
+	var claims []claim
+	for effort := 0; effort <= truth.MaxEffort; effort++ {
+		m = view.Measure(effort)
+		claims = claimsOf(o.Request, a, m)
+		doubtful := func(c claim) bool { return c.miss() > c.Error*[...]float64{0.2, 0.5, 1, 1}[effort] }
+		tight := effort < 2 && a.Dimension <= 2 && a.Certificate.TV < min(0.99, m.TV.Value+m.TV.Error-1e-11)
+		if !tight && !slices.ContainsFunc(claims, doubtful) {
+			break
+		}
+	}
+	o.TV, o.Higher = m.TV, m.Higher()
+	for _, c := range claims {
+		if o.Checked = append(o.Checked, c.kind); math.IsNaN(c.Value + c.Error) {
+			o.fail("truth", "%s could not be measured", c.subject)
+		} else if c.miss() > c.Error {
+			o.Faults = append(o.Faults, c.fault())
+		}
+	}
+}
