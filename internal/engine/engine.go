@@ -37,7 +37,7 @@ func approximate(run *kernel.Runner, spec model.Spec, prior model.Prior, options
 	if err != nil {
 		return nil, err
 	}
-	a := &Answer{Names: m.Names, N: m.N, Dimension: m.Dim(), Mean: m.Returned(fit.Theta), Covariance: m.Forward.Sandwich(run, fit.Factor.Inverse(run))}
+	a := &Answer{Names: m.Names, N: m.N, Dimension: m.Dim(), Mean: m.Returned(fit.Theta), Covariance: fit.Factor.Covariance(run, m.Forward)}
 	if !finite(a.Mean) || !finite(a.Covariance) {
 		return nil, m.Fault(model.NoMode, "the mode or its covariance lies beyond the range of float64; change the units of the data")
 	}

@@ -72,7 +72,7 @@ type Certificate struct {
 	Method  string // of the least TV
 	Results []Result
 	fit     *mode.Fit
-	longest float64 // the largest standard deviation of a predictor
+	longest float64 // bounds the standard deviation of every predictor
 }
 
 // Certify runs every method that can improve on the others.
@@ -81,7 +81,7 @@ func Certify(run *kernel.Runner, fit *mode.Fit, options Options) *Certificate {
 	c.TV = 1
 	g := newGap(run, fit)
 	if g != nil {
-		c.longest = linear.Largest(g.rows.SD)
+		c.longest = max(bulkSD, linear.Largest(g.rows.SD))
 	}
 	c.add(evidenceGap(run, fit, g, options.Tails))
 	c.add(conjugate(fit))

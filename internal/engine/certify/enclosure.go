@@ -5,7 +5,7 @@ package certify
 // On a cell where R'' >= -kappa along each axis, R lies below its multilinear interpolant plus kappa sum l_k^2/8, for
 // sides l_k. The positive part is convex and 1 - exp(-y) is concave, so by Jensen's inequality the cell adds at most its
 // Gaussian mass times 1 - exp(-y), where y averages max(R + U + kappa sum l_k^2/8, 0) over the corners with the weights of
-// the Gaussian's centroid. Convexity of V gives kappa = 1. Near the mean the bound on the third derivative gives less,
+// the Gaussian's centroid. Convexity of V gives kappa = 1; a t prior adds to it. Near the mean the bound on the third derivative gives less,
 // which keeps the excess a fixed share of TV however small that is. U comes from another method or from enclosure_mass.go.
 //
 // Any grid is valid. Estimates from the trapezoid rule only decide when to stop refining it.
@@ -34,10 +34,10 @@ type evaluator interface {
 // enclosure holds what every grid shares.
 type enclosure struct {
 	fit          *mode.Fit
-	exact, quick evaluator // the second need not give gradients
-	walls        []plane   // the domain's, whitened
-	kappa        float64   // V'' >= -kappa everywhere; positive only under a t prior
-	lipschitz    []float64 // |V''(z) - V''(0)| <= lipschitz[j] |z| + 9 kappa, within bendRadii[j]
+	exact, quick evaluator    // the second need not give gradients
+	walls        []plane      // the domain's, whitened
+	student      *studentTerm // nil unless the prior is a t
+	lipschitz    []float64    // the likelihood's Hessian changes by at most lipschitz[j] |z|, within bendRadii[j]
 }
 
 var bendRadii = []float64{1.5, 2.5, 3.5, 5, 9}
@@ -95,12 +95,13 @@ func newEnclosure(run *kernel.Runner, fit *mode.Fit, g *gap) *enclosure {
 			e.walls = append(e.walls, wall)
 		}
 	}
-	if prior := fit.Posterior.Penalty; !fit.Posterior.Convex() {
-		// The prior's term has a Hessian between -kappa and 8 kappa.
-		e.kappa = prior.Power * prior.Trace(run, fit.Factor) / (4 * prior.DF) * (1 + 4*fit.HessianError)
+	concavity := 0.0
+	if !fit.Posterior.Convex() {
+		e.student = newStudentTerm(run, fit)
+		concavity, _ = e.student.within(0)
 	}
-	// The likelihood's Hessian is at most 1 + kappa times the fit's.
-	third, stretch := e.quick.Third(run, fit.Theta, fit.Factor), math.Sqrt(1+e.kappa)*(1+fit.HessianError)
+	// The likelihood's Hessian is at most 1 + concavity times the fit's.
+	third, stretch := e.quick.Third(run, fit.Theta, fit.Factor), math.Sqrt(1+concavity)*(1+fit.HessianError)
 	for _, radius := range bendRadii {
 		k := inf
 		if len(e.lipschitz) == 0 || slices.Max(e.lipschitz)*radius < 4 {
@@ -113,12 +114,18 @@ func newEnclosure(run *kernel.Runner, fit *mode.Fit, g *gap) *enclosure {
 
 // bend returns a kappa with R” >= -kappa within a radius, inside the domain.
 func (e *enclosure) bend(radius float64) float64 {
+	kappa, change := 1.0, 0.0
+	if e.student != nil {
+		kappa, change = e.student.within(radius)
+		kappa++
+	}
 	for j, within := range bendRadii {
 		if radius <= within {
-			return least(1+e.kappa, e.lipschitz[j]*radius+9*e.kappa) + e.fit.HessianError
+			kappa = least(kappa, e.lipschitz[j]*radius+change)
+			break
 		}
 	}
-	return 1 + e.kappa + e.fit.HessianError
+	return kappa + e.fit.HessianError
 }
 
 // boundTV bounds TV given u <= upper, and u from below by Jensen's inequality on each cell.

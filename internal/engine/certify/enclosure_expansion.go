@@ -7,7 +7,9 @@ package certify
 
 import (
 	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/combin"
 
 	"laplaced/internal/engine/kernel"
@@ -35,42 +37,50 @@ type expansion struct {
 }
 
 func newExpansion(run *kernel.Runner, g *gap) *expansion {
-	fit, basis := g.fit, axisSteps(g.fit)
+	fit, basis, ridge := g.fit, axisSteps(g.fit), g.fit.Posterior.Likelihood.(*model.Ridge)
 	e := &expansion{mean: fit.Theta}
 	// A dense factor is triangular, so the first axis moves only the first coordinate.
 	if e.whiten[0][0] = 1 / basis[0][0]; fit.Dim() == 2 {
 		e.whiten[0][1], e.whiten[1][1] = -basis[1][0]/basis[0][0]/basis[1][1], 1/basis[1][1]
 	}
 	const side = order + 1
-	sums := make([]float64, side*side+1)
-	run.Sum(linear.Blocks(len(g.k0)), 3*model.RowCost(len(g.k0)), sums, func(b int, sums []float64, s *kernel.Scratch) {
-		rows := g.rows.Block(b)
+	sums, outliers := make([]float64, side*side+1), make([][]int, linear.Blocks(ridge.Rows()))
+	ridge.Survey(run, fit.Theta, fit.Factor, sums, func(b int, rows model.Rows, sums []float64, s *kernel.Scratch) {
 		skew, whitened := s.Floats(len(rows.SD)), scratchBlock(s, len(rows.SD), 2)
 		g.integrals.skew(rows, skew)
 		first, second := whitened.Column(0), whitened.Column(1)
-		g.ridge.Design.Predict(b, first, basis[0][:fit.Dim()])
-		g.ridge.Design.Predict(b, second, basis[1][:fit.Dim()])
-		table := (*[side*side + 1]float64)(sums)
+		ridge.Design.Predict(b, first, basis[0][:fit.Dim()])
+		ridge.Design.Predict(b, second, basis[1][:fit.Dim()])
+		// Column j of powers is first^j. Column m of phi is derivative m, which then gains a power of second each round.
+		powers, phi := scratchBlock(s, len(skew), side), scratchBlock(s, len(skew), side)
+		rest := 0.0
 		for i, sd := range rows.SD {
 			if sd > expandedSD {
+				outliers[b], first[i], second[i] = append(outliers[b], b*matrix.BlockRows+i), 0, 0
 				continue
 			}
 			// The derivatives of softplus in terms of u = pq. Those of exp are the case u = 0.
-			w, odd, u := rows.Curve[i], rows.Curve[i]*skew[i], (1-skew[i]*skew[i])/4
-			phi := [side]float64{2: w, odd, w * (1 - 6*u), odd * (1 - 12*u), w * (1 + u*(-30+120*u)), odd * (1 + u*(-60+360*u))}
-			for j, power := 0, 1.0; j <= order; j, power = j+1, power*first[i] {
-				for k, monomial := 0, power; j+k <= order; k, monomial = k+1, monomial*second[i] {
-					table[j*side+k] += phi[j+k] * monomial
+			w, odd, u, v := rows.Curve[i], rows.Curve[i]*skew[i], (1-skew[i]*skew[i])/4, sd*sd
+			power := 1.0
+			for m, value := range [side]float64{2: w, odd, w * (1 - 6*u), odd * (1 - 12*u), w * (1 + u*(-30+120*u)), odd * (1 + u*(-60+360*u))} {
+				phi.Data[m*phi.Stride+i], powers.Data[m*powers.Stride+i], power = value, power, power*first[i]
+			}
+			rest += w * v * v * v * v
+		}
+		sums[side*side] += rest
+		for k := range side {
+			for m := max(2, k); m <= order; m++ {
+				sums[(m-k)*side+k] += floats.Dot(phi.Column(m), powers.Column(m-k))
+				if m > k {
+					floats.Mul(phi.Column(m), second)
 				}
 			}
-			v := sd * sd
-			table[side*side] += w * v * v * v * v
 		}
 	})
 	for j := range e.derivatives {
 		copy(e.derivatives[j][:], sums[j*side:])
 	}
-	e.rest, e.outliers = softplusEighth*sums[side*side], g.ridge.Subset(func(i int) bool { return g.rows.SD[i] > expandedSD })
+	e.rest, e.outliers = softplusEighth*sums[side*side], ridge.Subset(slices.Concat(outliers...))
 	apart := e.outliers.Evaluate(run, fit.Theta)
 	e.derivatives[0][0] = fit.Data.Value - apart.Value
 	for j, slope := range fit.Data.Gradient {

@@ -81,6 +81,12 @@ type plane struct {
 	formSlope [2]float64
 }
 
+// plus returns the plane of C + weight q.
+func (p plane) plus(weight float64) plane {
+	p.value, p.slope = p.value+weight*p.q, [2]float64{p.slope[0] + weight*p.formSlope[0], p.slope[1] + weight*p.formSlope[1]}
+	return p
+}
+
 func (e *enclosure) evaluate(run *kernel.Runner, p plan) *grid {
 	fit, d, planes := e.fit, e.fit.Dim(), p.planes
 	g := &grid{enclosure: e, plan: p, axes: [2]axis{newAxis(p), pointAxis}}
@@ -142,7 +148,7 @@ func (p probed) plane(k int, rise float64, basis [2][2]float64) plane {
 	switch {
 	case penalty == nil:
 	case penalty.DF == 0:
-		out.slope = [2]float64{out.slope[0] + out.formSlope[0]/2, out.slope[1] + out.formSlope[1]/2}
+		out.slope = out.plus(0.5).slope
 	default:
 		out.q = p.form.Value[k]
 		out.value -= penalty.Value(out.q)

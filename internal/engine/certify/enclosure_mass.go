@@ -4,17 +4,14 @@ package certify
 // the box that reaches halfway to its neighbours. On it V lies above
 //
 //   - the node's own tangent plane plus (1 - kappa)|step|^2/2, where R'' >= -kappa;
-//   - the tangent plane of C at any node, plus a plane below T: q lies above its tangent plane, and T, concave in q, above its chord.
+//   - the tangent plane of C at any node, plus a plane below T.
 //
-// Each integrates in closed form. If C exceeds its value at the mean by b > 0 on the outermost boxes, then by convexity it
-// does by b r/W at r > W in the maximum norm, which bounds the mass beyond. So does a t prior's own tail, times the
-// saturated likelihood.
+// Each integrates in closed form. If a convex function below V exceeds its value at the mean by b > 0 on the outermost
+// boxes, at W, then it does by b r/W at r > W in the maximum norm, which bounds the mass beyond.
 
 import (
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/mat"
 
 	"laplaced/internal/engine/kernel"
 	"laplaced/internal/engine/special"
@@ -53,68 +50,37 @@ type gridMass struct {
 func (g *grid) boundMass(run *kernel.Runner) *gridMass {
 	rows, width, d := len(g.axes[0].nodes), len(g.axes[1].nodes), g.fit.Dim()
 	m, rims := &gridMass{boxes: make([]float64, rows*width)}, make([]float64, rows)
+	// The convex function is C + chord q, which lies top below V at the mean.
+	var chord, beyondChord, top float64
+	if t := g.student; t != nil {
+		chord, beyondChord = t.chord()
+		top = t.Value(g.fit.Q) - chord*g.fit.Q + 2*g.fit.Noise
+	}
 	total := make([]float64, 1)
 	run.Sum(rows, 150*float64(width), total, func(i int, total []float64, _ *kernel.Scratch) {
 		rims[i] = inf
 		for j := range width {
 			rim := i == 0 || i == rows-1 || (d == 2 && (j == 0 || j == width-1))
-			mass, floor := g.boxMass([2]int{i, j}, rim)
+			mass, floor := g.boxMass([2]int{i, j}, rim, chord)
 			if m.boxes[i*width+j], total[0] = mass, total[0]+mass; rim {
 				rims[i] = min(rims[i], floor)
 			}
 		}
 	})
-	top, edge := g.studentTerm(g.fit.Q), g.axes[0].nodes[rows-1]
-	b := slices.Min(rims) + top
+	b, edge := slices.Min(rims)+top-4*g.fit.Noise, g.axes[0].nodes[rows-1]
 	m.inside, m.outside = total[0], inf
 	if b > 0 {
 		m.outside = math.Exp(top-b) * [...]float64{1: 2 * edge / b, 2: 8 * edge * edge * (1/b + 1/(b*b))}[d]
 	}
-	m.outside = least(m.outside, g.studentTail(run, edge))
+	if t := g.student; t != nil {
+		m.outside = least(m.outside+beyondChord, t.beyond(edge))
+	}
 	m.upper = math.Log(m.inside+m.outside) - float64(d)*special.Log2Pi/2 + 1e-11 + g.fit.HessianError
 	return m
 }
 
-func (g *grid) studentTerm(q float64) float64 {
-	if g.fit.Posterior.Convex() {
-		return 0
-	}
-	return g.fit.Posterior.Penalty.Value(q)
-}
-
-// studentTail bounds the mass beyond a radius under a t prior. With lambda the least eigenvalue of the whitened form,
-// q >= lambda (r - r0)^2 at radius r, where r0^2 = q(mean)/lambda.
-func (g *grid) studentTail(run *kernel.Runner, radius float64) float64 {
-	if g.fit.Posterior.Convex() {
-		return inf
-	}
-	prior, d := g.fit.Posterior.Penalty, g.fit.Dim()
-	form := g.fit.Factor.Whitened(run, prior.Squares)
-	lambda := mat.Det(form)/math.Pow(form.Trace(), float64(d-1)) - 4*g.fit.HessianError*form.Trace()
-	root, floor := math.Sqrt(lambda)-math.Sqrt(g.fit.Q)/radius, g.fit.Posterior.Likelihood.Least()
-	if !(root > 0) {
-		return inf
-	}
-	log := g.fit.Value + g.fit.Noise - floor.Value + floor.Noise + prior.Power*math.Log(prior.DF/(root*root)) - prior.DF*math.Log(radius)
-	return [...]float64{1: 2, 2: 2 * math.Pi}[d] / prior.DF * math.Exp(log+0.01)
-}
-
-// studentPlane returns the value at z and the slope of a plane below T on a node's box.
-func (g *grid) studentPlane(p plane, z [2]float64, b box) (value float64, slope [2]float64) {
-	if g.fit.Posterior.Convex() {
-		return 0, slope
-	}
-	prior := g.fit.Posterior.Penalty
-	low, high := p.q+lowest(p.formSlope, z, b), p.q-lowest([2]float64{-p.formSlope[0], -p.formSlope[1]}, z, b)
-	if !(low > -prior.DF/2 && high > low) {
-		return prior.Value(max(0, low)), slope
-	}
-	chord := prior.Power * math.Log1p((high-low)/(prior.DF+low)) / (high - low)
-	return prior.Value(low) + chord*(p.q-low), [2]float64{chord * p.formSlope[0], chord * p.formSlope[1]}
-}
-
-// boxMass bounds the mass of a node's box and, on the rim, C less V at the mean from below.
-func (g *grid) boxMass(at [2]int, rim bool) (mass, floor float64) {
+// boxMass bounds the mass of a node's box and, on the rim, C + chord q less V at the mean from below.
+func (g *grid) boxMass(at [2]int, rim bool, chord float64) (mass, floor float64) {
 	b, width := g.box(at), len(g.axes[1].nodes)
 	if g.beyondWall(b) {
 		return 0, inf
@@ -125,7 +91,9 @@ func (g *grid) boxMass(at [2]int, rim bool) (mass, floor float64) {
 	var studentSlope [2]float64
 	if g.rise[own] < inf {
 		p := g.planes[own]
-		student, studentSlope = g.studentPlane(p, z, b)
+		if g.student != nil {
+			student, studentSlope = g.student.plane(p, z, b)
+		}
 		slope := [2]float64{p.slope[0] + studentSlope[0], p.slope[1] + studentSlope[1]}
 		drop := -lowest(slope, z, b)
 		if bottom := p.value + student - drop; bottom > 18 && !rim {
@@ -155,6 +123,7 @@ func (g *grid) boxMass(at [2]int, rim bool) (mass, floor float64) {
 			p, origin := g.planes[node], [2]float64{g.axes[0].nodes[from[0]], g.axes[1].nodes[from[1]]}
 			value := p.value + student + studentSlope[0]*(origin[0]-z[0]) + studentSlope[1]*(origin[1]-z[1])
 			mass = least(mass, g.integrate(value, [2]float64{p.slope[0] + studentSlope[0], p.slope[1] + studentSlope[1]}, 0, origin, b))
+			p = p.plus(chord)
 			floor = -least(-floor, -p.value-lowest(p.slope, origin, b))
 		}
 	}
@@ -163,11 +132,10 @@ func (g *grid) boxMass(at [2]int, rim bool) (mass, floor float64) {
 
 // fullSlope is that of V.
 func (g *grid) fullSlope(p plane) [2]float64 {
-	if g.fit.Posterior.Convex() {
+	if g.student == nil {
 		return p.slope
 	}
-	half := g.fit.Posterior.Penalty.Weight(p.q) / 2
-	return [2]float64{p.slope[0] + half*p.formSlope[0], p.slope[1] + half*p.formSlope[1]}
+	return p.plus(g.student.Weight(p.q) / 2).slope
 }
 
 func abs(i int) int { return max(i, -i) }

@@ -51,6 +51,9 @@ func (t *gridTails) tail(run *kernel.Runner, form []float64, b Bounds) func(x fl
 }
 
 func (t *gridTails) above(run *kernel.Runner, form []float64, x float64, b Bounds) float64 {
+	if b.KL < inf { // which gives as much for less
+		return 1
+	}
 	return t.tail(run, form, b)(x)
 }
 

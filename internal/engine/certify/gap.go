@@ -79,6 +79,7 @@ type gap struct {
 	pull      []float64 // X'(w k0)
 	k0Length  float64   // sqrt(sum w k0^2)
 	skewness  float64   // sum |phi'''| s^3
+	bulk      *bulk     // nil unless it stands for rows that ridge leaves out
 	lift      *lift     // nil unless the fit is a categorical one, lifted
 }
 
@@ -88,7 +89,7 @@ func newGap(run *kernel.Runner, fit *mode.Fit) *gap {
 	case *model.Categorical:
 		return liftedGap(run, fit, l)
 	case *model.Ridge:
-		g := &gap{fit: fit, ridge: l, k0: make([]float64, l.Rows())}
+		g := &gap{fit: fit, ridge: l}
 		switch l.Term.(type) {
 		case model.Softplus:
 			g.integrals = betaIntegrals{}
@@ -97,7 +98,11 @@ func newGap(run *kernel.Runner, fit *mode.Fit) *gap {
 		case model.NegLog:
 			g.integrals = gammaIntegrals{}
 		}
-		g.locate(run)
+		if hasBulk(l) {
+			g.gatherBulk(run)
+		} else {
+			g.locate(run)
+		}
 		return g
 	}
 	return nil
@@ -107,6 +112,7 @@ func newGap(run *kernel.Runner, fit *mode.Fit) *gap {
 func (g *gap) locate(run *kernel.Runner) {
 	d := g.fit.Dim()
 	sums := make([]float64, d+2)
+	g.k0 = make([]float64, g.ridge.Rows())
 	g.rows = g.ridge.Locate(run, g.fit.Theta, g.fit.Factor, sums, func(b int, rows model.Rows, sums []float64, s *kernel.Scratch) {
 		low, high := linear.Span(len(g.k0), b)
 		k0, weighted := g.k0[low:high], s.Floats(high-low)
@@ -140,6 +146,9 @@ func (g *gap) sum(run *kernel.Runner, v view, gradientError, cost float64, each 
 // mean is A, the likelihood's part of it under a t prior.
 func (g *gap) mean(run *kernel.Runner, v view) float64 {
 	value, allowance := g.sum(run, v, 0, 0, func(_ int, rows block, s *kernel.Scratch) tally { return g.integrals.mean(rows, s) })
+	if g.bulk != nil {
+		value += g.bulk.mean(1/(1+v.narrow), g.fit.HessianError)
+	}
 	return least(inf, value+allowance)
 }
 
@@ -160,11 +169,17 @@ func (g *gap) split(v view) (step []float64, length float64) {
 func (g *gap) upper(run *kernel.Runner, v view) (u, allowance float64) {
 	shrink := 1 / (1 + v.narrow)
 	step, length := g.split(v)
-	quadratic := (1 - shrink) * length * length
-	if p := g.fit.Posterior.Penalty; p != nil {
+	gradientError := g.fit.GradientError + g.fit.HessianError*(length+g.k0Length)
+	quadratic := (1 - shrink) * length * length // v'Qv
+	if g.bulk != nil {
+		part, rest := g.bulk.upper(shrink, length+gradientError, g.fit.HessianError)
+		if !(rest <= 0.05*(length*length+g.bulk.squares) && rest <= 0.05) {
+			return g.bulk.whole().upper(run, v)
+		}
+		quadratic = length*length - linear.Squares{Design: g.ridge.Design, Weights: g.rows.Curve}.Form(run, step) + 2*part
+	} else if p := g.fit.Posterior.Penalty; p != nil {
 		quadratic += p.Form(run, step)
 	}
-	gradientError := g.fit.GradientError + g.fit.HessianError*(length+g.k0Length)
 	u, allowance = g.sum(run, v, gradientError, g.ridge.Design.BlockCost(), func(b int, rows block, s *kernel.Scratch) tally {
 		low, high := linear.Span(len(g.k0), b)
 		k := floats.ScaleTo(s.Floats(high-low), shrink, g.k0[low:high])
@@ -178,6 +193,9 @@ func (g *gap) upper(run *kernel.Runner, v view) (u, allowance float64) {
 // feasibleUpper is upper for the plain view, after a search for a better tilt if the standard one is infeasible.
 func (g *gap) feasibleUpper(run *kernel.Runner) (u, allowance float64) {
 	if u, allowance = g.upper(run, view{}); u == inf {
+		if g.bulk != nil {
+			*g = *g.bulk.whole()
+		}
 		g.minimiseUpper(run)
 		return g.upper(run, view{})
 	}

@@ -38,7 +38,7 @@ func (g *gap) bounds(run *kernel.Runner) Bounds {
 	b := unbounded()
 	upper, allowance := g.feasibleUpper(run)
 	lower := -inf
-	if g.fit.Posterior.Penalty == nil && len(g.k0) == g.fit.Dim() && upper < inf {
+	if g.fit.Posterior.Penalty == nil && g.fit.Posterior.Likelihood.Rows() == g.fit.Dim() && upper < inf {
 		// The rows are orthogonal, so the inequality is an identity, but for Binet's function being bounded from above.
 		lower = upper - 2*allowance - 3e-8*float64(len(g.k0))
 	}

@@ -197,7 +197,7 @@ func (m *mixture) divide(j int) float64 {
 }
 
 func (m *mixture) tilted(run *kernel.Runner, tilt []float64, refit bool) float64 {
-	if !m.keep {
+	if !m.keep || m.nodes[0].upper == inf {
 		return inf
 	}
 	return m.upper(func(n *node) float64 {

@@ -139,6 +139,22 @@ func (f *Factor) Inverse(run *kernel.Runner) []float64 {
 	return c
 }
 
+// Covariance returns that of T theta, row-major. A first row that adds up several coordinates, as an intercept's does,
+// is whitened before it is squared, which loses half as many digits where it cancels.
+func (f *Factor) Covariance(run *kernel.Runner, t *Sparse) []float64 {
+	c, k := t.Sandwich(run, f.Inverse(run)), t.Rows()
+	if len(t.Entries(0)) > 1 {
+		first := make([]float64, f.Dim())
+		t.Row(0, first)
+		z := f.Whiten(first)
+		for j, value := range t.Push(f.Colour(z)) {
+			c[j], c[j*k] = value, value
+		}
+		c[0] = floats.Dot(z, z)
+	}
+	return c
+}
+
 // Whitened returns W Q W' for the sum Q of the terms.
 func (f *Factor) Whitened(run *kernel.Runner, terms ...Squares) *mat.SymDense {
 	d := f.Dim()

@@ -1,6 +1,7 @@
 package mode
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -21,7 +22,7 @@ func coast(run *kernel.Runner, fit *Fit) *model.Point {
 	}
 	var history []secant
 	at, gradient := fit.Point, fit.Whitened
-	for len(history) < 10+fit.Dim()/8 && floats.Norm(gradient, 2) > tolerance/10 {
+	for len(history) < 10+fit.Dim()/8 && floats.Norm(gradient, 2) > tolerance*math.Sqrt(float64(fit.Dim()))/2 {
 		step := quasiNewtonStep(gradient, history)
 		theta := fit.Factor.Colour(step)
 		floats.Add(theta, at.Theta)

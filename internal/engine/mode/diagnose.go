@@ -21,6 +21,8 @@ func collinear(run *kernel.Runner, m *model.Model, at *model.Point) error {
 		return nil
 	}
 	switch names := m.Involved(null); {
+	case m.Penalty != nil:
+		return m.Fault(model.Collinear, "the columns %s are collinear, and the prior is too vague beside the data for float64 to tell them apart; drop one", model.List(names))
 	case floats.Sum(weights.Weights) == 0:
 		return m.Fault(model.Collinear, "there are no observations, so nothing determines the parameters; send some")
 	case len(names) == 1:

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	tolerance     = 1e-8 // on the decrement
+	tolerance     = 1e-8 // on the root mean square of the whitened gradient
 	moveTolerance = 1e-6 // on the predictors, and so on the weights
 	maxSteps      = 600  // a row of extreme leverage lets its predictor move by one unit a step, up to log(1e200)
 	// Separated data never converge. Most others have by this step, so the search for a direction of recession starts here.
@@ -39,22 +39,6 @@ func Find(run *kernel.Runner, m *model.Model) (*Fit, error) {
 	return best, nil
 }
 
-// studentStarts returns a start on the likelihood's side and one on the prior's. Every mode under a t prior is the mode
-// under a Gaussian prior tau q/2, for some tau between 0 and its value at the prior's centre: these are the two ends.
-func studentStarts(run *kernel.Runner, p model.Posterior) []*model.Point {
-	flat, tight := p, p
-	flat.Penalty, tight.Penalty = nil, p.Penalty.Gaussian(p.Penalty.Weight(0))
-	data := start(run, flat)
-	if fit := Approach(run, data, 0.1); fit != nil {
-		data = fit.Point
-	}
-	starts := []*model.Point{p.With(run, data.Theta, data.Data)}
-	if fit := Approach(run, tight.With(run, data.Theta, data.Data), 0.01); fit != nil && fit.Data != data.Data {
-		starts = append(starts, p.With(run, fit.Theta, fit.Data))
-	}
-	return starts
-}
-
 func converge(run *kernel.Runner, m *model.Model, from *model.Point) (*Fit, error) {
 	if !from.Finite() {
 		return nil, m.Fault(model.NoMode, "the likelihood overflows float64 wherever the search starts; check the offsets, which are on the log scale")
@@ -69,7 +53,7 @@ func converge(run *kernel.Runner, m *model.Model, from *model.Point) (*Fit, erro
 	lastDecrement, lastMove := math.Inf(1), math.Inf(1)
 	for steps := range maxSteps {
 		if fit := n.fit; fit != nil {
-			if settled(fit.Decrement, &lastDecrement, tolerance, fit.GradientError+fit.Grain()) &&
+			if settled(fit.Decrement, &lastDecrement, tolerance*math.Sqrt(float64(fit.Dim())), fit.GradientError+fit.Grain()) &&
 				settled(move(run, fit), &lastMove, moveTolerance, 0.01) && proved(run, m, fit) {
 				return fit, outside(m, fit.Theta)
 			}

@@ -92,13 +92,13 @@ func (c *Categorical) Probe(_ *kernel.Runner, points matrix.Block, out Probed, s
 // Third implements Likelihood. With p1 <= p2 the least probabilities, a step of Fisher length rho spreads the log odds
 // by at most w rho, w = sqrt(1/p1 + 1/p2). That bounds the change of every variance by e^(w rho), and keeps every
 // probability above y = sigmoid(logit p1 - w rho), where the skewness is at most (1 - 2y)/sqrt(y (1 - y)).
-func (c *Categorical) Third(_ *kernel.Runner, theta []float64, _ *linear.Factor) Third {
+func (c *Categorical) Third(run *kernel.Runner, theta []float64, f *linear.Factor) Third {
 	logP := make([]float64, len(theta)+1)
 	c.logProbabilities(theta, logP, make([]float64, len(logP)))
 	slices.Sort(logP)
 	p1, p2 := math.Exp(logP[0]), math.Exp(logP[1])
 	w := math.Sqrt(1/p1 + 1/p2)
-	return perObservation(c.N, func(rho float64, norm ThirdNorm) float64 {
+	return fromFisher(run, c, c.N, theta, f, func(rho float64, norm ThirdNorm) float64 {
 		y := special.Sigmoid(math.Log(p1/(1-p1)) - w*rho)
 		spread := w * math.Exp(w*rho)
 		if norm == Lipschitz {

@@ -74,14 +74,20 @@ func (f *Natural) Probe(_ *kernel.Runner, points matrix.Block, out Probed, s *ke
 }
 
 // Third implements Likelihood.
-func (f *Natural) Third(_ *kernel.Runner, theta []float64, _ *linear.Factor) Third {
-	return perObservation(f.N, f.psi.third(theta[0], theta[1]))
+func (f *Natural) Third(run *kernel.Runner, theta []float64, factor *linear.Factor) Third {
+	return fromFisher(run, f, f.N, theta, factor, f.psi.third(theta[0], theta[1]))
 }
 
-// perObservation turns a bound for one observation, in its Fisher norm, into one for n, with a margin for rounding.
-func perObservation(n float64, one Third) Third {
+// fromFisher turns a bound for one of a likelihood's n observations, in its Fisher norm, into one for all of them in a
+// factor's norm, with a margin for rounding. A prior that takes a share of the Hessian shrinks the ball.
+func fromFisher(run *kernel.Runner, l Likelihood, n float64, theta []float64, f *linear.Factor, one Third) Third {
+	share := 1.0
+	if len(theta) <= 2 {
+		share = largestEigenvalue(f.Whitened(run, l.Evaluate(run, theta).Curvature...)) + 4*f.Error
+	}
+	unit := math.Sqrt(share / n) // the longest Fisher length of a unit step
 	return func(radius float64, norm ThirdNorm) float64 {
-		bound := one(radius/math.Sqrt(n), norm) / math.Sqrt(n) * (1 + 1e-9)
+		bound := one(radius*unit, norm) * unit * share * (1 + 1e-9)
 		if math.IsNaN(bound) {
 			return math.Inf(1)
 		}

@@ -34,7 +34,7 @@ func (r *Regression) build(run *kernel.Runner, prior Prior) (*Model, error) {
 	if err := r.centreColumns(run, m, ridge); err != nil {
 		return nil, err
 	}
-	m.Likelihood, m.N = ridge, floats.Sum(ridge.M)
+	m.Likelihood, m.N = ridge, ridge.totalM
 	if r.Link == Logistic {
 		m.N += ridge.totalY
 	}

@@ -45,8 +45,8 @@ func (c *regressionCoding) apply(run *kernel.Runner, x *matrix.Matrix) []float64
 func (r *Regression) centreColumns(run *kernel.Runner, m *Model, ridge *Ridge) error {
 	coding, d := m.regression, len(m.Names)
 	coding.centre = make([]float64, r.X.Cols())
-	if coding.intercept && r.X.Rows() > 0 {
-		sampleMedians(r.X, coding.centre)
+	if coding.intercept {
+		sampleMedians(ridge, r.X, coding.centre)
 	}
 	ridge.Reach = coding.apply(run, r.X)
 	first := d - len(coding.centre)
@@ -65,12 +65,22 @@ func (r *Regression) centreColumns(run *kernel.Runner, m *Model, ridge *Ridge) e
 	return nil
 }
 
-// sampleMedians takes each column's median over a few rows. An outlier cannot move it, so centring loses no digits.
-func sampleMedians(x *matrix.Matrix, medians []float64) {
-	sample := make([]float64, min(x.Rows(), 9))
-	for j := range medians {
-		for k := range sample {
-			sample[k] = x.At((2*k+1)*x.Rows()/(2*len(sample)), j)
+// sampleMedians takes each column's median over a few observed rows. An outlier cannot move it, so centring loses no digits.
+func sampleMedians(r *Ridge, x *matrix.Matrix, medians []float64) {
+	const size = 9
+	rows := make([]int, 0, size)
+	for k := range size {
+		for i := k * x.Rows() / size; i < (k+1)*x.Rows()/size; i++ {
+			if r.Y[i]+r.M[i] > 0 {
+				rows = append(rows, i)
+				break
+			}
+		}
+	}
+	sample := make([]float64, len(rows))
+	for j := 0; j < len(medians) && len(rows) > 0; j++ {
+		for k, i := range rows {
+			sample[k] = x.At(i, j)
 		}
 		slices.Sort(sample)
 		medians[j] = sample[len(sample)/2]

@@ -24,7 +24,7 @@ func regressionStart(run *kernel.Runner, r *Ridge, intercept bool) []float64 {
 	if !intercept {
 		return theta
 	}
-	total, top, sum := floats.Sum(r.M), math.Inf(-1), 0.0
+	total, top, sum := r.totalM, math.Inf(-1), 0.0
 	switch {
 	case eta == nil || total+r.totalY == 0:
 	case r.Term == (Exp{}): // match the total count

@@ -33,15 +33,15 @@ type Ridge struct {
 	Offset []float64 // nil for none
 	Reach  []float64 // the largest magnitude in each column of a dense design
 
-	start     []float64
-	totalY    float64
-	maxOffset float64 // the size of what the offsets were rounded from
-	stride    int     // one block in so many stands for the rest
+	start          []float64
+	totalY, totalM float64
+	maxOffset      float64 // the size of what the offsets were rounded from
+	stride         int     // one block in so many stands for the rest
 }
 
 func newRidge(design linear.Design, term Term, y, m, offset, start []float64) *Ridge {
 	return &Ridge{Design: design, Term: term, Y: y, M: m, Offset: offset, start: start, stride: 1,
-		totalY: floats.Sum(y), maxOffset: linear.Largest(offset)}
+		totalY: floats.Sum(y), totalM: floats.Sum(m), maxOffset: linear.Largest(offset)}
 }
 
 // Rows implements Likelihood.
@@ -49,6 +49,14 @@ func (r *Ridge) Rows() int { return len(r.Y) }
 
 // Start implements Likelihood.
 func (r *Ridge) Start() []float64 { return r.start }
+
+// Events is the total count, or that of the rarer outcome: about the sum of the weights at the mode, or more.
+func (r *Ridge) Events() float64 {
+	if r.Term == (Softplus{}) {
+		return min(r.totalY, r.totalM)
+	}
+	return r.totalY
+}
 
 // Least implements Likelihood.
 func (r *Ridge) Least() *LogSum { return r.Term.least(r.Y, r.M) }
@@ -200,7 +208,7 @@ func (r *Ridge) noise(value, slopes, swing, depth float64) float64 {
 	case Exp:
 		size += 2 * r.totalY * swing
 	case NegLog:
-		size += 2 * floats.Sum(r.M) * math.Log(math.E+swing)
+		size += 2 * r.totalM * math.Log(math.E+swing)
 	}
 	width := float64(len(r.Reach) + 2)
 	return special.Eps * (depth*size + width*swing*slopes)

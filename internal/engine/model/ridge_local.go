@@ -30,24 +30,45 @@ func (r Rows) Block(b int) Rows {
 	return block
 }
 
-// Locate describes every row under the Gaussian with mean theta and factor f. While a block is in cache, visit may add
-// its own sums over it; they come back in total.
-func (r *Ridge) Locate(run *kernel.Runner, theta []float64, f *linear.Factor, total []float64, visit func(b int, rows Rows, sums []float64, s *kernel.Scratch)) Rows {
-	n := r.Rows()
-	all := Rows{Y: r.Y, M: r.M, Eta: make([]float64, n), SD: make([]float64, n), Curve: make([]float64, n)}
-	if r.Term == (Softplus{}) {
-		all.Small = make([]float64, n)
-	}
-	run.Sum(linear.Blocks(n), linear.SDCost(r.Design)+RowCost(n), total, func(b int, sums []float64, s *kernel.Scratch) {
-		rows := all.Block(b)
+// Visitor adds its own sums over block b, while that is in cache.
+type Visitor func(b int, rows Rows, sums []float64, s *kernel.Scratch)
+
+// Survey describes each block of rows under the Gaussian with mean theta and factor f, and passes it to visit, whose sums
+// come back in total.
+func (r *Ridge) Survey(run *kernel.Runner, theta []float64, f *linear.Factor, total []float64, visit Visitor) {
+	run.Sum(linear.Blocks(r.Rows()), linear.SDCost(r.Design)+RowCost(r.Rows()), total, func(b int, sums []float64, s *kernel.Scratch) {
+		low, high := linear.Span(r.Rows(), b)
+		rows := r.describe(low, high, s.Floats)
 		r.Predict(b, rows.Eta, theta)
 		f.BlockSD(r.Design, b, rows.SD)
 		r.Term.locate(rows)
-		if visit != nil {
+		visit(b, rows, sums, s)
+	})
+}
+
+// Locate is Survey, and keeps every row. Visit may be nil.
+func (r *Ridge) Locate(run *kernel.Runner, theta []float64, f *linear.Factor, total []float64, visit Visitor) Rows {
+	all := r.describe(0, r.Rows(), func(n int) []float64 { return make([]float64, n) })
+	r.Survey(run, theta, f, total, func(b int, rows Rows, sums []float64, s *kernel.Scratch) {
+		kept := all.Block(b)
+		copy(kept.Eta, rows.Eta)
+		copy(kept.SD, rows.SD)
+		copy(kept.Curve, rows.Curve)
+		if copy(kept.Small, rows.Small); visit != nil {
 			visit(b, rows, sums, s)
 		}
 	})
 	return all
+}
+
+// describe makes room to describe the rows from low to high.
+func (r *Ridge) describe(low, high int, floats func(n int) []float64) Rows {
+	n := high - low
+	rows := Rows{Y: r.Y[low:high], M: r.M[low:high], Eta: floats(n), SD: floats(n), Curve: floats(n)}
+	if r.Term == (Softplus{}) {
+		rows.Small = floats(n)
+	}
+	return rows
 }
 
 // Examine sharpens, row by row, the noises of a dense design's evaluation, which one outlier makes crude. It returns the

@@ -50,14 +50,11 @@ func (r *Ridge) Probe(run *kernel.Runner, points matrix.Block, out Probed, s *ke
 	}
 }
 
-// Subset returns the likelihood of the rows of a dense design that keep chooses.
-func (r *Ridge) Subset(keep func(i int) bool) *Ridge {
-	var rows []int
-	var y, m []float64
-	for i := range r.Y {
-		if keep(i) {
-			rows, y, m = append(rows, i), append(y, r.Y[i]), append(m, r.M[i])
-		}
+// Subset returns the likelihood of some rows of a dense design.
+func (r *Ridge) Subset(rows []int) *Ridge {
+	y, m := make([]float64, len(rows)), make([]float64, len(rows))
+	for k, i := range rows {
+		y[k], m[k] = r.Y[i], r.M[i]
 	}
 	return r.withRows(rows, y, m)
 }

@@ -45,7 +45,7 @@ func (NegLog) least(y, m []float64) *LogSum { return Exp{}.least(m, y) }
 
 func (NegLog) locate(rows Rows) {
 	for i, t := range rows.Eta {
-		if rows.M[i] > 0 {
+		if rows.Curve[i] = 0; rows.M[i] > 0 {
 			rows.Curve[i] = rows.M[i] / t / t
 		}
 	}

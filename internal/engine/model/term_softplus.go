@@ -45,13 +45,15 @@ func (Softplus) least(y, m []float64) *LogSum {
 }
 
 func (Softplus) locate(rows Rows) {
+	n := len(rows.Eta)
+	small, curve, successes, failures := rows.Small[:n], rows.Curve[:n], rows.Y[:n], rows.M[:n]
 	for i, eta := range rows.Eta {
-		rows.Small[i] = -math.Abs(eta)
+		small[i] = -math.Abs(eta)
 	}
-	kernel.Exp(rows.Small, rows.Small)
-	for i, e := range rows.Small {
+	kernel.Exp(small, small)
+	for i, e := range small {
 		large := 1 / (1 + e)
-		rows.Small[i], rows.Curve[i] = e*large, (rows.Y[i]+rows.M[i])*e*large*large
+		small[i], curve[i] = e*large, (successes[i]+failures[i])*e*large*large
 	}
 }
 

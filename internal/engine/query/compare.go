@@ -96,7 +96,7 @@ func (p pair) estimate(z float64, f, first, second func(x, y float64) float64) E
 	if f(mean(0, 1), mean(1, 0))-f(mean(0, -1), mean(1, 0)) < f(mean(0, 0), mean(1, -1))-f(mean(0, 0), mean(1, 1)) {
 		outer, solve, sign = 0, second, -1
 	}
-	const step, half = 0.25, 24
+	const step, half = 0.5, 14
 	var means, weights [2*half + 1]float64
 	for k := range means {
 		xi := step * float64(k-half)
