@@ -90,3 +90,19 @@ func TestAWellFittedOutlierLeavesTheBoundAlone(t *testing.T) {
 	}
 	wantClose(t, "the bound", []float64{bound(1e13)}, []float64{bound(1e3)}, 1e-6)
 }
+
+// Between the prior's centre and the plateau of separated data lies a mode that is e^11 times higher.
+func TestTheHighestModeOfATPriorOnSeparatedData(t *testing.T) {
+	spec := &model.Regression{Link: model.Logistic, X: matrix.FromRows([][]float64{{0.9109, 0.9652}, {-0.219, -0.8938}, {1.788, 0.2704}}),
+		Y: []float64{1, 0, 0}, Trials: []float64{1, 2, 1}, Offset: []float64{-17.24, -4.401, 6.007}, Intercept: new(false)}
+	a := mustAnswer(t, spec, model.Prior{Type: model.StudentT, DF: 1, Scale: model.Numbers{1, 0.6718}}, engine.Options{})
+	if a.Mean[1] < 20 {
+		t.Errorf("the mode is %v", a.Mean)
+	}
+}
+
+func TestRowsOfNoWeightDoNotMoveTheCentre(t *testing.T) {
+	spec := &model.Regression{Link: model.Poisson, X: matrix.FromRows([][]float64{{56000001}, {56000000}}), Y: []float64{53, 366}, Weights: []float64{0, 0}}
+	a := mustAnswer(t, spec, model.Prior{Type: model.Gaussian, Covariance: matrix.FromRows([][]float64{{3, 4}, {4, 6.25}})}, engine.Options{})
+	wantClose(t, "the prior's covariance and no distance", append(a.Covariance, a.Certificate.TV), []float64{3, 4, 4, 6.25, 0}, 1e-10)
+}

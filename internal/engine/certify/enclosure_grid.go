@@ -74,6 +74,7 @@ type grid struct {
 }
 
 // plane is what a node knows of V = C + T, for a convex C and a t prior's term T(q). Slopes are whitened.
+// Outside the domain it knows only q.
 type plane struct {
 	value     float64 // C less V at the mean, rounded down
 	slope     [2]float64
@@ -113,11 +114,10 @@ func (e *enclosure) evaluate(run *kernel.Runner, p plan) *grid {
 		}
 		v := probe(run, fit, e.evaluator(p), points, planes, s)
 		for k := range high - low {
-			if g.rise[low+k] = v.rise(k); !(g.rise[low+k] < inf) {
-				g.rise[low+k] = inf
-				continue
+			if g.rise[low+k] = least(inf, v.rise(k)); g.rise[low+k] < inf {
+				g.noise[low+k] = v.noise(k, math.Abs(first[k])+math.Abs(second[k]))
 			}
-			if g.noise[low+k] = v.noise(k, math.Abs(first[k])+math.Abs(second[k])); planes {
+			if planes {
 				g.planes[low+k] = v.plane(k, g.rise[low+k]-g.noise[low+k], basis)
 			}
 		}

@@ -89,11 +89,10 @@ func (g *grid) boxMass(at [2]int, rim bool, chord float64) (mass, floor float64)
 	mass, floor = inf, -inf
 	var student float64
 	var studentSlope [2]float64
-	if g.rise[own] < inf {
-		p := g.planes[own]
-		if g.student != nil {
-			student, studentSlope = g.student.plane(p, z, b)
-		}
+	if g.student != nil {
+		student, studentSlope = g.student.plane(g.planes[own], z, b)
+	}
+	if p := g.planes[own]; g.rise[own] < inf {
 		slope := [2]float64{p.slope[0] + studentSlope[0], p.slope[1] + studentSlope[1]}
 		drop := -lowest(slope, z, b)
 		if bottom := p.value + student - drop; bottom > 18 && !rim {

@@ -79,8 +79,10 @@ func (t *studentTerm) within(radius float64) (concavity, change float64) {
 // above its chord over that plane's range.
 func (t *studentTerm) plane(p plane, z [2]float64, b box) (value float64, slope [2]float64) {
 	low, high := p.q+lowest(p.formSlope, z, b), p.q-lowest([2]float64{-p.formSlope[0], -p.formSlope[1]}, z, b)
-	if !(low > -t.DF/2 && high > low) {
-		return t.Value(max(0, low)), slope
+	if low >= high {
+		return t.Value(low), slope
+	} else if !(low > -t.DF/2) {
+		return 0, slope
 	}
 	chord := t.Power * math.Log1p((high-low)/(t.DF+low)) / (high - low)
 	return t.Value(low) + chord*(p.q-low), [2]float64{chord * p.formSlope[0], chord * p.formSlope[1]}

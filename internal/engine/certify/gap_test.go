@@ -162,3 +162,25 @@ func TestConjugateDivergenceIsExact(t *testing.T) {
 		c.covers(t, tv, u)
 	})
 }
+
+// The bulk's sums may only lie above the rows' own integrals, and not far.
+func TestTheBulkBoundsItsRows(t *testing.T) {
+	for _, link := range []model.Link{model.Logistic, model.Poisson} {
+		for _, prior := range []model.Prior{{}, {Type: model.Gaussian, SD: model.Numbers{0.02}}} {
+			withCertificate(t, skewedRegression(link, 20000), prior, func(c certified) {
+				g := newGap(c.run, c.fit)
+				if g.bulk == nil || g.ridge.Rows() == 0 || g.ridge.Rows() > 2000 {
+					t.Fatalf("%s: %d rows lie outside the bulk", link, g.ridge.Rows())
+				}
+				for _, v := range []view{{}, {narrow: 0.9}, {tilt: []float64{0.4 / c.fit.Factor.SD[0], 0}}, {tilt: []float64{0, -2.7 / c.fit.Factor.SD[1]}}} {
+					upper, _ := g.upper(c.run, v)
+					exact, _ := g.bulk.whole().upper(c.run, v)
+					mean, exactMean := g.mean(c.run, v), g.bulk.whole().mean(c.run, v)
+					if upper < exact-1e-9 || mean < exactMean-1e-9 || upper+mean > 1.06*(exact+exactMean) {
+						t.Errorf("%s, %+v: U %v and A %v, against %v and %v", link, v, upper, mean, exact, exactMean)
+					}
+				}
+			})
+		}
+	}
+}

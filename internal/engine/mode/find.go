@@ -45,7 +45,7 @@ func converge(run *kernel.Runner, m *model.Model, from *model.Point) (*Fit, erro
 	}
 	n := newNewton(run, from)
 	regression := m.Regression()
-	if n.fit == nil && regression != nil {
+	if n.fit == nil && regression != nil && m.Penalty == nil {
 		if err := collinear(run, m, from); err != nil {
 			return nil, err
 		}
@@ -69,6 +69,11 @@ func converge(run *kernel.Runner, m *model.Model, from *model.Point) (*Fit, erro
 	}
 	if err := outside(m, n.at.Theta); err != nil {
 		return nil, err
+	}
+	if n.fit == nil && regression != nil {
+		if err := collinear(run, m, n.at); err != nil {
+			return nil, err
+		}
 	}
 	return nil, m.Fault(model.NoMode, "the search found no point that float64 can prove to be a mode; rescale extreme values")
 }
