@@ -19,7 +19,6 @@ MOST_FULL_CELLS = 25_000_000  # at 17 digits, more would pass the server's 512 M
 
 TWO_ARMS: Json = {
     "model": {"type": "exponential_family", "family": "bernoulli", "summary": {"n": [2400, 2380], "sum": [120, 151]}},
-    "compare": {"best": "highest"},
 }
 
 

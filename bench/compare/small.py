@@ -43,6 +43,7 @@ def run(settings: Settings) -> None:
     cases = [
         ("500 x 8, 17 digits", "statsmodels Logit", "/regression", generate(Shape(500, 8)).request(), 5),
         ("two arms", "statsmodels GLM", "/arms", TWO_ARMS, 5),
+        ("two arms, with `compare` on our side only", "statsmodels GLM", "/arms", TWO_ARMS | {"compare": {}}, None),
         ("two arms", "closed form in NumPy", "/arms_closed_form", TWO_ARMS, None),
     ]
     table("Small requests", METHOD, "request", "server", "FastAPI around", "workers", "FastAPI", "ratio")

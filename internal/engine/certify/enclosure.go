@@ -130,28 +130,37 @@ func (e *enclosure) bend(radius float64) float64 {
 
 // boundTV bounds TV given u <= upper, and u from below by Jensen's inequality on each cell.
 func (g *grid) boundTV(upper float64) (tv, lower float64) {
-	rows, cols := g.axes[0].cells, g.axes[1].cells
-	width := len(g.axes[1].nodes)
-	r := make([]float64, len(g.rise))
-	for i, a := range g.axes[0].nodes {
+	rows, cols, width := g.axes[0].cells, g.axes[1].cells, len(g.axes[1].nodes)
+	// remainders sets R at a row of nodes, rounded up.
+	remainders := func(i int, r []float64) {
+		a, rise, noise := g.axes[0].nodes[i], g.rise[i*width:][:width], g.noise[i*width:][:width]
 		for j, b := range g.axes[1].nodes {
-			r[i*width+j] = g.rise[i*width+j] + g.noise[i*width+j] - (a*a+b*b)/2
+			r[j] = rise[j] + noise[j] - (a*a+b*b)/2
 		}
 	}
-	masses, ratios := make([]float64, len(cols)), make([]float64, 2*len(cols))
+	near, far := make([]float64, width), make([]float64, width)
+	masses, lifts, ratios := make([]float64, len(cols)), make([]float64, len(cols)), make([]float64, 2*len(cols))
+	for j, b := range cols {
+		masses[j] = b.mass
+	}
 	mean := 0.0
-	for _, a := range rows {
-		near, far := r[a.low*width:], r[a.high*width:]
-		for j, b := range cols {
-			lift := g.bend(math.Sqrt(a.far*a.far+b.far*b.far)) * (a.sag + b.sag)
-			corners := [4]float64{near[b.low], near[b.high], far[b.low], far[b.high]}
-			weights := [4]float64{(1 - a.centroid) * (1 - b.centroid), (1 - a.centroid) * b.centroid, a.centroid * (1 - b.centroid), a.centroid * b.centroid}
-			y, average := 0.0, lift
-			for k, corner := range corners {
-				t := corner + upper + lift
-				y, average = y+weights[k]*(t+math.Abs(t))/2, average+weights[k]*corner
+	for i, a := range rows {
+		remainders(a.low, near)
+		remainders(a.high, far)
+		for j := 0; j < len(cols) && i%2 == 0; j += 2 { // mirror images share their lift
+			lifts[j] = g.bend(math.Sqrt(a.far*a.far+cols[j].far*cols[j].far)) * (a.sag + cols[j].sag)
+			lifts[min(j+1, len(cols)-1)] = lifts[j]
+		}
+		for j, lift := range lifts {
+			b := &cols[j]
+			mix := func(r00, r01, r10, r11 float64) float64 {
+				return (1-a.centroid)*((1-b.centroid)*r00+b.centroid*r01) + a.centroid*((1-b.centroid)*r10+b.centroid*r11)
 			}
-			masses[j], ratios[j], ratios[len(cols)+j] = b.mass, -y, -average
+			r00, r01, r10, r11, shift := near[b.low], near[b.high], far[b.low], far[b.high], upper+lift
+			average := mix(r00, r01, r10, r11)
+			// The positive part of t is (t + |t|)/2.
+			y := (average + shift + mix(math.Abs(r00+shift), math.Abs(r01+shift), math.Abs(r10+shift), math.Abs(r11+shift))) / 2
+			ratios[j], ratios[len(cols)+j] = -y, -average-lift
 		}
 		kernel.Exp(ratios, ratios)
 		tv += a.mass * (floats.Sum(masses) - floats.Dot(masses, ratios[:len(cols)]))

@@ -15,7 +15,7 @@ import (
 type axis struct {
 	nodes            []float64
 	spacing, weights []float64 // of the trapezoid rule at each node: plain, and times the Gaussian's density
-	cells            []cell    // those where the Gaussian has mass
+	cells            []cell    // those where the Gaussian has mass, each after its mirror image
 }
 
 // cell lies between two nodes.
@@ -114,11 +114,12 @@ func (e *enclosure) evaluate(run *kernel.Runner, p plan) *grid {
 		}
 		v := probe(run, fit, e.evaluator(p), points, planes, s)
 		for k := range high - low {
-			if g.rise[low+k] = least(inf, v.rise(k)); g.rise[low+k] < inf {
-				g.noise[low+k] = v.noise(k, math.Abs(first[k])+math.Abs(second[k]))
+			rise, noise := v.rise(k, math.Abs(first[k])+math.Abs(second[k]))
+			if !(rise < inf) {
+				rise, noise = inf, 0
 			}
-			if planes {
-				g.planes[low+k] = v.plane(k, g.rise[low+k]-g.noise[low+k], basis)
+			if g.rise[low+k], g.noise[low+k] = rise, noise; planes {
+				g.planes[low+k] = v.plane(k, rise-noise, basis)
 			}
 		}
 	})
@@ -136,7 +137,7 @@ func axisSteps(fit *mode.Fit) (steps [2][2]float64) {
 }
 
 // plane splits point k's rise into its convex part and the t prior's, with their slopes.
-func (p probed) plane(k int, rise float64, basis [2][2]float64) plane {
+func (p *probed) plane(k int, rise float64, basis [2][2]float64) plane {
 	out, penalty := plane{value: rise}, p.fit.Posterior.Penalty
 	for j := range p.data.Gradient.Cols {
 		for axis, step := range basis {

@@ -13,11 +13,12 @@ import (
 type probed struct {
 	fit        *mode.Fit
 	grain      float64
+	penalty    float64 // at the mean
 	data, form model.Probed
 }
 
 // probe evaluates a likelihood equal to the fit's, and the fit's penalty. The results live in scratch memory.
-func probe(run *kernel.Runner, fit *mode.Fit, l evaluator, points matrix.Block, gradients bool, s *kernel.Scratch) probed {
+func probe(run *kernel.Runner, fit *mode.Fit, l evaluator, points matrix.Block, gradients bool, s *kernel.Scratch) *probed {
 	results := func() model.Probed {
 		out := model.Probed{Value: scratchBlock(s, points.Rows, 1).Column(0), Noise: scratchBlock(s, points.Rows, 1).Column(0)}
 		if gradients {
@@ -25,10 +26,10 @@ func probe(run *kernel.Runner, fit *mode.Fit, l evaluator, points matrix.Block, 
 		}
 		return out
 	}
-	p := probed{fit: fit, grain: fit.Grain(), data: results()}
+	p := &probed{fit: fit, grain: fit.Grain(), data: results()}
 	l.Probe(run, points, p.data, s)
 	if penalty := fit.Posterior.Penalty; penalty != nil {
-		p.form = results()
+		p.form, p.penalty = results(), penalty.Value(fit.Q)
 		penalty.Probe(points, p.form, s)
 	}
 	if domain := fit.Posterior.Domain; domain != nil {
@@ -46,19 +47,18 @@ func probe(run *kernel.Runner, fit *mode.Fit, l evaluator, points matrix.Block, 
 	return p
 }
 
-// rise is V at point i less V at the mean.
-func (p probed) rise(i int) float64 {
-	rise := p.data.Value[i] - p.fit.Data.Value
-	if penalty := p.fit.Posterior.Penalty; penalty != nil {
-		rise += penalty.Value(p.form.Value[i]) - penalty.Value(p.fit.Q)
+// rise returns V at point i less V at the mean, and a bound on its error if the point, itself rounded, lies radius
+// deviations from the mean.
+func (p *probed) rise(i int, radius float64) (rise, noise float64) {
+	fit := p.fit
+	rise = p.data.Value[i] - fit.Data.Value
+	if penalty := fit.Posterior.Penalty; penalty != nil {
+		rise += penalty.Value(p.form.Value[i]) - p.penalty
 	}
-	return rise
-}
-
-// noise bounds the error of rise at a point that is radius deviations from the mean, its own rounding included.
-func (p probed) noise(i int, radius float64) float64 {
-	relative := 2*p.grain + p.fit.GradientError + p.fit.HessianError*(1+radius)
-	return p.data.Noise[i] + 2*p.fit.Noise + relative*(1+radius+math.Abs(p.rise(i)))
+	if rise > math.MaxFloat64 {
+		return rise, 0
+	}
+	return rise, p.data.Noise[i] + 2*fit.Noise + (2*p.grain+fit.GradientError+fit.HessianError*(1+radius))*(1+radius+math.Abs(rise))
 }
 
 // probeCost estimates the nanoseconds that a full block of points takes.

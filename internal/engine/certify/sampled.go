@@ -32,10 +32,8 @@ func (c *Certificate) Sample(run *kernel.Runner, seed uint64, draws int) (lower,
 		})
 		v := probe(run, fit, fit.Posterior.Likelihood, points, false, s)
 		for i, square := range squares {
-			r, noise := v.rise(i)-square/2, v.noise(i, math.Sqrt(square))
-			if r == inf {
-				noise = 0
-			}
+			r, noise := v.rise(i, math.Sqrt(square))
+			r -= square / 2
 			// A NaN counts as 0 below and as 1 above.
 			for k, end := range [2]float64{-least(0, math.Expm1(-r+noise-c.Lower)), max(0, least(1, -math.Expm1(-r-noise-c.Upper)))} {
 				sums[2*k], sums[2*k+1] = sums[2*k]+end, sums[2*k+1]+end*end

@@ -34,6 +34,9 @@ func runLength(blocks, width int) int {
 	return max(1, blocks/128, min(4, blocks/12))
 }
 
+// SumDepth bounds the additions that one block's sum passes through in Sum: those of its run, and the merges.
+func SumDepth(blocks int) int { return min(blocks, 272+blocks/64) }
+
 // summation is a Sum cut into runs of size blocks.
 type summation struct {
 	runner       *Runner

@@ -43,7 +43,9 @@ func (q Squares) Form(run *kernel.Runner, v []float64) float64 {
 }
 
 // Depth bounds the number of additions that any term passes through in a sum over so many rows.
-func Depth(rows int) float64 { return float64(min(rows, matrix.BlockRows) + Blocks(rows)) }
+func Depth(rows int) float64 {
+	return float64(min(rows, matrix.BlockRows) + kernel.SumDepth(Blocks(rows)))
+}
 
 // Total returns the sum of the terms as a symmetric row-major matrix.
 func Total(run *kernel.Runner, d int, terms []Squares) []float64 {

@@ -7,31 +7,32 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"laplaced/internal/engine/kernel"
+	"laplaced/internal/engine/linear"
 	"laplaced/internal/engine/model"
 )
 
 // coastingDim is the dimension from which a Hessian costs several gradients.
 const coastingDim = 56
 
-// coast spares a wide regression most of its Hessians. It takes L-BFGS steps (Nocedal, 1980) in the fit's whitened
-// coordinates while they descend, and evaluates the Hessian only at the last. It returns nil if it did not move.
-func coast(run *kernel.Runner, fit *Fit) *model.Point {
-	ridge, ok := fit.Posterior.Likelihood.(*model.Ridge)
-	if !ok || ridge.Reach == nil || fit.Dim() < coastingDim {
+// coast spares a wide regression most of its Hessians. It takes L-BFGS steps (Nocedal, 1980) in the whitened coordinates
+// of a rough factor while they descend, and evaluates the Hessian only at the last. It returns nil if it did not move.
+func coast(run *kernel.Runner, from *model.Point, f *linear.Factor) *model.Point {
+	ridge, ok := from.Posterior.Likelihood.(*model.Ridge)
+	if !ok || ridge.Reach == nil || f.Dim() < coastingDim {
 		return nil
 	}
 	var history []secant
-	at, gradient := fit.Point, fit.Whitened
-	for len(history) < 10+fit.Dim()/8 && floats.Norm(gradient, 2) > tolerance*math.Sqrt(float64(fit.Dim()))/2 {
+	at, gradient := from, f.Whiten(from.Gradient)
+	for len(history) < 16+f.Dim()/8 && floats.Norm(gradient, 2) > tolerance*math.Sqrt(float64(f.Dim()))/2 {
 		step := quasiNewtonStep(gradient, history)
-		theta := fit.Factor.Colour(step)
+		theta := f.Colour(step)
 		floats.Add(theta, at.Theta)
 		next := at.Posterior.With(run, theta, ridge.Slope(run, theta))
 		if !descends(at, next, floats.Dot(gradient, step)) {
 			break
 		}
 		previous := gradient
-		at, gradient = next, fit.Factor.Whiten(next.Gradient)
+		at, gradient = next, f.Whiten(next.Gradient)
 		change := floats.SubTo(make([]float64, len(step)), gradient, previous)
 		curvature := floats.Dot(step, change)
 		// Where the curvature has fallen this far, as on separated data, the Hessian is out of date.
@@ -40,7 +41,7 @@ func coast(run *kernel.Runner, fit *Fit) *model.Point {
 		}
 		history = append(history, secant{step, change, curvature})
 	}
-	if at == fit.Point {
+	if at == from {
 		return nil
 	}
 	return at.Posterior.At(run, at.Theta)

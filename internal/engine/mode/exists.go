@@ -48,7 +48,7 @@ func proved(run *kernel.Runner, m *model.Model, fit *Fit) bool {
 	holds := func(longest float64) bool { // the largest standard deviation of a predictor
 		return m.Penalty != nil || longest*(fit.Decrement+fit.GradientError) <= 0.5
 	}
-	if max(fit.GradientError, fit.Data.CurvatureNoise) <= 1e-6 && holds(ridge.Swing(fit.Factor.SD)) {
+	if fit.GradientError <= 1e-5 && fit.Data.CurvatureNoise <= 1e-6 && holds(ridge.Swing(fit.Factor.SD)) {
 		return true
 	}
 	longest := ridge.Examine(run, fit.Theta, fit.Factor, fit.Data)

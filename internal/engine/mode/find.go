@@ -3,10 +3,7 @@ package mode
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"laplaced/internal/engine/kernel"
-	"laplaced/internal/engine/linear"
 	"laplaced/internal/engine/model"
 )
 
@@ -93,31 +90,4 @@ func outside(m *model.Model, theta []float64) error {
 		return m.Fault(model.BoundaryMode, "the posterior is highest where %s is 0, on the edge of the domain; centre the prior inside it", m.WallName(wall))
 	}
 	return nil
-}
-
-// start evaluates the posterior where the descent begins: for a tall regression, at the mode of a sample of its rows.
-func start(run *kernel.Runner, p model.Posterior) *model.Point {
-	cold := p.Likelihood.Start()
-	ridge, ok := p.Likelihood.(*model.Ridge)
-	if !ok || ridge.Reach == nil {
-		return p.At(run, cold)
-	}
-	thin, stride := ridge.Thinned(max(2048, 40*len(cold)))
-	if stride < 4 {
-		return p.At(run, cold)
-	}
-	sample := model.Posterior{Likelihood: thin, Penalty: p.Penalty}
-	if p.Penalty == nil { // a weak pull holds the columns that the sample misses or separates
-		hold := floats.MulTo(make([]float64, len(cold)), ridge.Reach, ridge.Reach)
-		floats.Scale(0.02*float64(stride), hold)
-		sample.Penalty = &model.Penalty{Squares: linear.Squares{Design: linear.Diagonal(len(cold), 1), Weights: hold}, Centre: cold, Spread: make([]float64, len(cold))}
-	}
-	noise := math.Sqrt(float64(stride * len(cold))) // how far the sample's mode lies from the true one
-	if fit := Approach(run, sample.At(run, cold), noise); fit != nil {
-		floats.Add(fit.Theta, fit.Step())
-		if warm := p.At(run, fit.Theta); floats.Norm(fit.Factor.Whiten(warm.Gradient), 2) <= 30*noise {
-			return warm
-		}
-	}
-	return p.At(run, cold)
 }

@@ -39,7 +39,7 @@ func metric(l model.Likelihood) (linear.Squares, bool) {
 func (n *newton) advance() bool {
 	var next *model.Point
 	if n.fit != nil {
-		next = coast(n.run, n.fit)
+		next = coast(n.run, n.at, n.fit.Factor)
 	}
 	if n.fit != nil && next == nil {
 		next = n.search(n.fit.Step(), 3)
