@@ -72,6 +72,15 @@ func (f *Frame) Text(c Cell) []byte {
 // Release frees the cells.
 func (f *Frame) Release() { *f = Frame{rows: f.rows} }
 
+// ReleaseBlock frees block b of every column.
+func (f *Frame) ReleaseBlock(b int) {
+	for _, column := range f.columns {
+		if b < len(column) {
+			column[b] = nil
+		}
+	}
+}
+
 // Append adds the rows of a piece, whose cells belong to the first columns.
 func (f *Frame) Append(p *stream.Piece, limits Limits) error {
 	if err := f.keepTexts(p, limits); err != nil {

@@ -161,20 +161,36 @@ func (s *source) matrix(features []feature) (*matrix.Matrix, error) {
 	if err := s.limits.Take(matrix.Bytes(s.rows, width)); err != nil {
 		return nil, err
 	}
-	x := matrix.New(s.rows, width)
-	return x, s.each(x.Blocks(), func(b int) {
-		block, first := x.Block(b), 0
-		for j, f := range features {
-			if f.levels == nil {
-				copy(block.Column(first), columns[j][b])
-			} else {
-				for i, level := range columns[j][b] {
-					if level > 0 {
-						block.Column(first + int(level) - 1)[i] = 1
-					}
+	// The matrix grows as the cells are freed, so that the two are never whole at once.
+	const roundRows = 64 * matrix.BlockRows
+	x := matrix.New(0, width)
+	for x.Rows() < s.rows {
+		done := x.Blocks()
+		x.Grow(min(roundRows, s.rows-x.Rows()))
+		err := s.each(x.Blocks()-done, func(k int) { layOut(x.Block(done+k), features, columns, done+k) }, func(k int) error {
+			s.frame.ReleaseBlock(done + k)
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return x, nil
+}
+
+// layOut fills a block from block b of the features' columns.
+func layOut(block matrix.Block, features []feature, columns []bulk.Column, b int) {
+	first := 0
+	for j, f := range features {
+		if f.levels == nil {
+			copy(block.Column(first), columns[j][b])
+		} else {
+			for i, level := range columns[j][b] {
+				if level > 0 {
+					block.Column(first + int(level) - 1)[i] = 1
 				}
 			}
-			first += f.width()
 		}
-	}, func(int) error { return nil })
+		first += f.width()
+	}
 }
