@@ -16,12 +16,10 @@ groups:
           summary: "{{ $labels.instance }} keeps restarting. If it is killed for memory, lower -memory."
 
       - alert: LaplacedInternalErrors
-        # The last term sees a counter's first event, which increase() misses when the series starts with it.
         expr: |
           count(
             increase(laplaced_requests_total{code="internal"}[10m]) > 0
             or increase(laplaced_batch_items_total{code="internal"}[10m]) > 0
-            or (laplaced_batch_items_total{code="internal"} > 0 unless laplaced_batch_items_total offset 10m)
           )
         labels: {severity: warning}
         annotations:

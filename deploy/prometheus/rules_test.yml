@@ -38,7 +38,7 @@ tests:
       - {series: 'laplaced_requests_total{route="/v1/approximate", code="internal"}', values: 0x4 1x60}
       - {series: 'laplaced_requests_total{route="/v1/approximate", code="separation"}', values: 0+60x65}
       - {series: 'laplaced_batch_items_total{code="none"}', values: 0+60x65}
-      - {series: 'laplaced_batch_items_total{code="internal"}', values: _x25 1x19 2x20}
+      - {series: 'laplaced_batch_items_total{code="internal"}', values: 0x24 1x19 2x20}
     alert_rule_test:
       - {alertname: LaplacedInternalErrors, eval_time: 4m}
       - alertname: LaplacedInternalErrors

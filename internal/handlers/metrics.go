@@ -48,6 +48,7 @@ func newMetrics(controller *admission.Controller, budget int64) *metrics {
 		m.phases[phase] = phases.WithLabelValues(name)
 	}
 	m.batchItems = counter("batch_items_total", "Items of batches, by problem code.", "code")
+	m.batchItems.WithLabelValues(string(api.ProblemCodeInternal)) // from zero, so that an alert sees the first
 	m.rows = factory.NewHistogram(prometheus.HistogramOpts{
 		Name: "problem_rows", Help: "Rows of each answered model.", Buckets: prometheus.ExponentialBuckets(1, 10, 8),
 	})
