@@ -16,7 +16,9 @@ import (
 func main() {
 	log.SetFlags(0)
 	problems := flag.Int("problems", 2000, "how many problems to check")
-	seed := flag.Uint64("seed", 1, "which problems")
+	var series audit.Series
+	flag.Uint64Var(&series.Seed, "seed", 1, "which problems")
+	flag.BoolVar(&series.Tall, "tall", false, "check regressions of 100 to 20,000 rows, which take far longer")
 	replay := flag.Int("replay", -1, "check only the problem with this `number`, and print it as a request")
 	plot := flag.String("rates", "", "print the table of bounds against n, and write their plot to this SVG `file`")
 	flag.Parse()
@@ -26,26 +28,26 @@ func main() {
 	case *plot != "":
 		err = rates.Write(ctx, os.Stdout, *plot)
 	case *replay >= 0:
-		err = checkOne(ctx, os.Stdout, *seed, *replay)
+		err = checkOne(ctx, os.Stdout, series, *replay)
 	default:
-		err = checkMany(ctx, os.Stdout, *seed, *problems)
+		err = checkMany(ctx, os.Stdout, series, *problems)
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func checkMany(ctx context.Context, out io.Writer, seed uint64, problems int) error {
-	report := audit.Run(ctx, audit.Send, seed, problems)
+func checkMany(ctx context.Context, out io.Writer, series audit.Series, problems int) error {
+	report := series.Run(ctx, audit.Send, problems)
 	if err := report.Write(out); err != nil || report.Faults == nil {
 		return err
 	}
-	return fmt.Errorf("the audit failed; -seed %d -replay %d prints the first problem at fault", seed, report.Faults[0].Index)
+	return fmt.Errorf("the audit failed; add -replay %d to print the first problem at fault", report.Faults[0].Index)
 }
 
 // checkOne prints only the request, so that it can be piped to the service. The verdict goes to the log.
-func checkOne(ctx context.Context, out io.Writer, seed uint64, index int) error {
-	request := audit.Draw(ctx, audit.Send, seed, index)
+func checkOne(ctx context.Context, out io.Writer, series audit.Series, index int) error {
+	request := series.Draw(ctx, audit.Send, index)
 	if _, err := fmt.Fprintln(out, request); err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 	"laplaced/internal/engine/model"
 )
 
-// patience is how long the engine may take over one of these small problems.
+// patience is how long the engine may take over one problem.
 const patience = 5 * time.Second
 
 // Fault is a broken promise. Its kind is a method, a field of the answer, or one of refusal, mode, nan, panic and slow.
@@ -37,9 +37,16 @@ func (o *Outcome) fail(kind, format string, args ...any) {
 	o.Faults = append(o.Faults, Fault{kind, fmt.Sprintf(format, args...)})
 }
 
-// Draw returns one problem of a seed. A third of them ask questions, which need a first answer.
-func Draw(ctx context.Context, send Engine, seed uint64, index int) problem.Request {
-	dice := problem.NewDice(seed, index)
+// Series names an endless list of problems.
+type Series struct {
+	Seed uint64
+	Tall bool // regressions of many rows, in place of small problems of every model
+}
+
+// Draw returns one of the problems. A third of them ask questions, which need a first answer.
+func (s Series) Draw(ctx context.Context, send Engine, index int) problem.Request {
+	dice := problem.NewDice(s.Seed, index)
+	dice.Tall = s.Tall
 	r := dice.Random()
 	if dice.IntN(3) == 0 {
 		plain := problem.Request{Model: r.Model, Prior: r.Prior}
@@ -155,7 +162,7 @@ func (o *Outcome) checkClaims(posterior *truth.Posterior) {
 		m = view.Measure(effort)
 		claims = claimsOf(o.Request, a, m)
 		doubtful := func(c claim) bool { return c.miss() > c.Error*[...]float64{0.2, 0.5, 1, 1}[effort] }
-		tight := effort < 2 && a.Dimension <= 2 && a.Certificate.TV < min(0.99, m.TV.Value+m.TV.Error-1e-11)
+		tight := effort < 2 && a.Certificate.TV < min(0.95, m.TV.Value+m.TV.Error-1e-11)
 		if !tight && !slices.ContainsFunc(claims, doubtful) {
 			break
 		}

@@ -38,11 +38,11 @@ type group struct {
 
 const everything = "all"
 
-// Run checks the first problems of a seed.
-func Run(ctx context.Context, send Engine, seed uint64, problems int) *Report {
+// Run checks the first problems of the series.
+func (s Series) Run(ctx context.Context, send Engine, problems int) *Report {
 	r := &Report{Checked: map[string]int{}, groups: map[string]*group{everything: {}}}
 	for index := range problems {
-		r.add(index, Check(ctx, send, Draw(ctx, send, seed, index)))
+		r.add(index, Check(ctx, send, s.Draw(ctx, send, index)))
 	}
 	return r
 }
@@ -62,7 +62,7 @@ func (r *Report) add(index int, o *Outcome) {
 	}
 	if a := o.Answer; a != nil {
 		r.slowest = max(r.slowest, a.Timing.Fit+a.Timing.Certify+a.Timing.Query)
-		if o.Request.Prior.Type == "student_t" && o.Higher > 0.01 {
+		if o.Request.Prior.Type == "student_t" && o.Higher > 0.5 {
 			r.lower = append(r.lower, index)
 		}
 	}

@@ -9,11 +9,14 @@ import (
 )
 
 // Dice draws the numbers that problems are made of.
-type Dice struct{ *rand.Rand }
+type Dice struct {
+	*rand.Rand
+	Tall bool // draw regressions of 100 to 20,000 rows, which the engine sums by series
+}
 
 // NewDice returns the stream of one problem of one seed.
 func NewDice(seed uint64, index int) Dice {
-	return Dice{rand.New(rand.NewPCG(seed, uint64(index)*0x9e3779b97f4a7c15))}
+	return Dice{Rand: rand.New(rand.NewPCG(seed, uint64(index)*0x9e3779b97f4a7c15))}
 }
 
 func (d Dice) chance(p float64) bool { return d.Float64() < p }

@@ -15,8 +15,11 @@ type draft struct {
 
 // Random draws a model and a prior. The pair is valid, but need not have a mode.
 func (d Dice) Random() Request {
-	m := pick(d, d.logistic, d.logistic, d.logistic, d.poissonRegression, d.poissonRegression, d.multinomial, d.categorical,
-		d.bernoulliArms, d.poissonArms, d.exponentialArms, d.normalSample, d.gammaSample, d.betaSample)()
+	models := []func() draft{d.logistic, d.logistic, d.logistic, d.poissonRegression, d.poissonRegression}
+	if !d.Tall {
+		models = append(models, d.multinomial, d.categorical, d.bernoulliArms, d.poissonArms, d.exponentialArms, d.normalSample, d.gammaSample, d.betaSample)
+	}
+	m := pick(d, models...)()
 	r := Request{Model: m.Model, Prior: d.prior(m), Level: pick(d, 0.5, 0.9, 0.95, 0.95, 0.999), Seed: 1 + d.Uint64N(1<<32)}
 	r.Include = Include{AllBounds: d.chance(0.9), CertifiedIntervals: d.chance(0.5), SampledBound: pick(d, 0, 0, 0, 2000)}
 	return r

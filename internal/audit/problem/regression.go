@@ -42,6 +42,9 @@ func (d Dice) poissonRegression() draft {
 func (d Dice) design(link string) (draft, []float64) {
 	k := d.dimension()
 	n := pick(d, d.IntN(k+2), k+d.IntN(4), k+d.IntN(8), 2*k+d.IntN(8), 3*k+d.IntN(12))
+	if d.Tall {
+		n = int(pick(d, d.decades(2, 3.5), d.decades(3.92, 4.3)))
+	}
 	intercept := k > 1 && d.chance(0.7)
 	m := draft{Model: Model{Type: link, Intercept: &intercept, X: make([][]float64, n)}, priors: []string{"weakly_informative"}}
 	effect := pick(d, 0, 0.3, 1, 1, 3, 20)
@@ -52,6 +55,14 @@ func (d Dice) design(link string) (draft, []float64) {
 	}
 	var column []float64
 	for len(m.place) < k {
+		m.Names = append(m.Names, fmt.Sprint("x", len(m.Names)+1))
+		if column != nil && d.chance(0.05) { // the last column again
+			for i, x := range m.X {
+				m.X[i] = append(x, x[len(x)-1])
+			}
+			m.place, m.unit = append(m.place, 0), append(m.unit, m.unit[len(m.unit)-1])
+			continue
+		}
 		column = d.column(n, column)
 		slope, unit, shift := d.normal(effect), 1.0, 0.0
 		floats.AddScaled(predictors, slope, column)
@@ -65,7 +76,7 @@ func (d Dice) design(link string) (draft, []float64) {
 		for i, x := range column {
 			m.X[i] = append(m.X[i], (x+shift)/unit)
 		}
-		m.place, m.unit, m.Names = append(m.place, slope*unit), append(m.unit, unit), append(m.Names, fmt.Sprint("x", len(m.Names)+1))
+		m.place, m.unit = append(m.place, slope*unit), append(m.unit, unit)
 	}
 	if d.chance(0.3) {
 		size := pick(d, 1, 1, d.size(), d.decades(-4, 0))
@@ -86,7 +97,7 @@ func (d Dice) design(link string) (draft, []float64) {
 	return m, predictors
 }
 
-// column draws one of unit scale, which may repeat the previous one exactly or nearly.
+// column draws one of unit scale, which may nearly repeat the previous one.
 func (d Dice) column(n int, previous []float64) []float64 {
 	plain := func(int) float64 { return d.normal(1) }
 	draw := pick(d, plain, plain, plain,
@@ -96,8 +107,8 @@ func (d Dice) column(n int, previous []float64) []float64 {
 	if d.chance(0.03) {
 		constant := pick(d, 0., 1)
 		draw = func(int) float64 { return constant }
-	} else if previous != nil && d.chance(0.12) {
-		gap := pick(d, 0, d.decades(-6, -1))
+	} else if previous != nil && d.chance(0.08) {
+		gap := d.decades(-6, -1)
 		draw = func(i int) float64 { return previous[i] + d.normal(gap) }
 	}
 	column := fill(n, draw)

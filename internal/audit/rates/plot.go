@@ -27,7 +27,7 @@ func writePlot(file string, sizes []float64, points [][]point) error {
 	canvas := vgsvg.New(780, 280)
 	whole := draw.New(canvas)
 	whole.SetColor(color.White)
-	whole.Fill(whole.Rectangle.Path())
+	whole.Fill(whole.Path())
 	tiles := draw.Tiles{Rows: 1, Cols: len(studies), PadX: 14, PadTop: 6, PadBottom: 6, PadLeft: 6, PadRight: 6}
 	for i, s := range studies {
 		panel(s.name, sizes, points[i]).Draw(tiles.At(whole, i, 0))
@@ -57,7 +57,7 @@ func panel(name string, sizes []float64, points []point) *plot.Plot {
 		p.Add(line)
 		p.Legend.Add(label, line)
 	}
-	p.Legend.Left, p.Legend.XOffs, p.Legend.YOffs = true, 6, 6
+	p.Legend.Left, p.Legend.XOffs, p.Legend.YOffs, p.Legend.Padding = true, 4, 2, 4
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 10, 1e7, 1e-4, 1
 	return p
 }

@@ -64,7 +64,7 @@ var curves = []string{"true distance", "tv_bound", "katsevich"}
 // point holds the curves at one n. A curve is infinite where the model has no mode or the method no bound.
 type point [3]float64
 
-func (s study) at(ctx context.Context, n float64, effort int) (p point) {
+func (s study) at(ctx context.Context, n float64, measure bool) (p point) {
 	r := problem.Request{Model: s.model(n), Prior: problem.Prior{Type: "flat"}, Include: problem.Include{AllBounds: true}}
 	p = point{math.Inf(1), math.Inf(1), math.Inf(1)}
 	a, err := audit.Send(ctx, r)
@@ -75,8 +75,11 @@ func (s study) at(ctx context.Context, n float64, effort int) (p point) {
 	if i := slices.IndexFunc(a.Certificate.Bounds, func(b engine.Bound) bool { return b.Method == curves[published] && b.Reason == "" }); i >= 0 {
 		p[published] = a.Certificate.Bounds[i].TV
 	}
+	if !measure {
+		return p
+	}
 	if view, err := truth.New(r).Against(a.Mean, a.Covariance); err == nil {
-		p[trueDistance] = view.Measure(effort).TV.Value
+		p[trueDistance] = view.Measure(2).TV.Value
 	}
 	return p
 }
@@ -85,11 +88,7 @@ func (s study) at(ctx context.Context, n float64, effort int) (p point) {
 // each n there, and bisects beyond.
 func (s study) first(ctx context.Context, curve int, level float64) int {
 	const uneven = 200
-	effort := 0
-	if curve == trueDistance {
-		effort = 2
-	}
-	below := func(n int) bool { return s.at(ctx, float64(n), effort)[curve] < level }
+	below := func(n int) bool { return s.at(ctx, float64(n), curve == trueDistance)[curve] < level }
 	for n := 1; n < uneven; n++ {
 		if below(n) {
 			return n
@@ -106,7 +105,7 @@ func Write(ctx context.Context, w io.Writer, file string) error {
 	text.WriteString("| model | curve | n = 10 | 10² | 10³ | 10⁴ | 10⁵ | 10⁶ | 10⁷ | × √n/d at 10⁷ | below 1 at n | below 0.1 at n |\n|---|---|" + strings.Repeat("--:|", 10) + "\n")
 	for i, s := range studies {
 		for _, n := range sizes {
-			points[i] = append(points[i], s.at(ctx, math.Round(n), truth.MaxEffort))
+			points[i] = append(points[i], s.at(ctx, math.Round(n), true))
 		}
 		for curve, name := range curves {
 			fmt.Fprintf(&text, "| %s | %s |", s.name, name)

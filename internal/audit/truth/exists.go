@@ -16,7 +16,7 @@ type Existence int
 const (
 	Exists Existence = iota
 	Absent
-	Unsure // where that needs a global search under a t prior, or only the last digits keep columns apart
+	Unsure // it takes a global search, V is level on a wall, or only the last digits keep the columns apart
 )
 
 // Mode decides whether a Laplace approximation exists.
@@ -36,23 +36,26 @@ func (p *Posterior) Mode() Existence {
 	return Exists
 }
 
-// clearOfWalls follows the mode as a barrier at the open walls fades. A mode on a wall nears it in proportion.
+// clearOfWalls follows the mode as a barrier at the open walls fades. It nears a wall that holds it back in
+// proportion, and one on which V is level as the square root.
 func (p *Posterior) clearOfWalls() Existence {
+	if p.df > 0 {
+		return Unsure
+	}
 	theta, before := p.start, p.start
-	for strength := 1.0; strength > 1e-11; strength /= 100 {
+	for strength := 1.0; strength > 1e-22; strength /= 1000 {
 		barred := *p
 		barred.terms = slices.Clone(p.terms)
 		for _, wall := range p.open {
 			barred.add(number(strength), negativeLog, wall)
 		}
-		before, theta = theta, barred.descend(theta).theta
+		before, theta = theta, barred.descend(theta, 1e-4*strength).theta
 	}
-	nearing := slices.ContainsFunc(p.open, func(wall form) bool { return wall.at(theta).div(wall.at(before)).float() < 0.5 })
-	switch {
-	case p.df > 0:
-		return Unsure
-	case nearing:
+	switch nearing := slices.Min(each(p.open, func(wall form) float64 { return wall.at(theta).div(wall.at(before)).float() })); {
+	case nearing < 0.005:
 		return Absent
+	case nearing < 0.5:
+		return Unsure
 	}
 	return Exists
 }

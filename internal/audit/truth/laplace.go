@@ -55,8 +55,9 @@ func (l *Laplace) Gaussian() *Posterior {
 	return p
 }
 
-// descend returns a local minimum of V, by Newton's steps that are damped and halved as needed.
-func (p *Posterior) descend(theta vector) *point {
+// descend returns a local minimum of V, by Newton's steps that are damped and halved as needed, until a step would
+// gain less than the tolerance.
+func (p *Posterior) descend(theta vector, tolerance float64) *point {
 	at := p.at(theta)
 	for range 300 {
 		damped := *at
@@ -68,7 +69,7 @@ func (p *Posterior) descend(theta vector) *point {
 			}
 			step, _ = damped.newton()
 		}
-		if -step.dot(at.gradient).float() < 1e-13 {
+		if -step.dot(at.gradient).float() < tolerance {
 			break
 		}
 		for length := one; ; length = length.shift(-1) {

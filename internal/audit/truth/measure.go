@@ -46,13 +46,15 @@ func (v *View) Measure(effort int) *Measure {
 	}
 	excess := func(r *ray) Estimate { return r.excess }
 	size := m.over(func(r *ray) Estimate { return Estimate{Value: r.size} }, inf, 0).Value
-	m.excess = m.over(excess, m.tolerance/10*min(size, 1+m.over(excess, inf, 0).Value)+floor, m.tolerance/100)
+	m.excess = m.over(excess, m.tolerance/10*min(size, math.Abs(1+m.over(excess, inf, 0).Value))+floor, m.tolerance/100)
 	m.TV = m.over(func(r *ray) Estimate { return m.shortfall(r, steps) }, floor, m.tolerance)
-	m.TV.Error += m.massError()*min(1, 2*(1-m.TV.Value+m.TV.Error)/(1-min(0.9, m.massError()))) + floor
+	// The mass moves TV by at most its own relative error, times what the two densities share.
+	shared := max(0, 1-m.TV.Value) + m.TV.Error
+	m.TV.Error += m.massError()*min(1, shared/(1-min(0.999, m.massError()))) + floor
 	return m
 }
 
-func (m *Measure) mass() float64 { return 1 + m.excess.Value }
+func (m *Measure) mass() float64 { return max(floor, 1+m.excess.Value) }
 
 // massError is relative.
 func (m *Measure) massError() float64 { return m.excess.Error / m.mass() }
@@ -72,8 +74,8 @@ func (m *Measure) shortfall(r *ray, steps int) (sum Estimate) {
 	return sum
 }
 
-// Higher is how far the log posterior was seen to rise above its value at the mean.
-func (m *Measure) Higher() float64 { return -m.lowest }
+// Higher is how far the log posterior was seen to rise above the peak that is nearest the mean.
+func (m *Measure) Higher() float64 { return -m.lowest - floats.Dot(m.gradient, m.gradient)/2 }
 
 // LogEvidenceAbove is the log evidence less a number, subtracted in high precision.
 func (m *Measure) LogEvidenceAbove(x float64) Estimate {

@@ -184,6 +184,7 @@ func integrate(f func(x float64) Estimate, breaks []float64, absolute, relative 
 		return piece[float64]{s, s.integral(&values), s.integral(&errors).Value}
 	}, func(pieces []piece[float64]) float64 { return absolute + relative*math.Abs(total(pieces).Value) })
 	sum := total(pieces)
+	sum.Error *= 2 // at a cusp the last coefficients can fall a little short of the error
 	for _, p := range pieces {
 		sum.Error += p.kept
 	}

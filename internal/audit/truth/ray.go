@@ -91,7 +91,7 @@ func (s *section) survey(d float64) (spans []span, tail Estimate) {
 	breaks := []float64{0, stretched(3.5), inner}
 	for at := inner; at < end; breaks = append(breaks, at) {
 		radius := stretch * math.Sinh(at)
-		if _, convex := s.rise(radius); convex-s.height > (d-1)*math.Log(radius)-negligible {
+		if _, convex := s.rise(radius); convex-s.height > d*math.Log(radius)-negligible {
 			break
 		}
 		if at = min(end, 1.15*at+0.5); at == end && end < wall {
@@ -108,7 +108,7 @@ func (s *section) survey(d float64) (spans []span, tail Estimate) {
 		}
 		breaks = append(breaks, dips(rise, breaks, wall)...)
 	}
-	empty := func(at float64) bool { return (d-1)*math.Log(stretch*math.Sinh(at))-rise(at) < negligible }
+	empty := func(at float64) bool { return d*math.Log(stretch*math.Sinh(at))-rise(at) < negligible }
 	return slices.DeleteFunc(between(breaks), func(at span) bool { return at.low >= inner && empty(at.low) && empty(at.high) }), tail
 }
 
