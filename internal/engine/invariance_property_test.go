@@ -13,6 +13,7 @@ import (
 
 	"laplaced/internal/audit"
 	"laplaced/internal/audit/problem"
+	"laplaced/internal/audit/truth"
 	"laplaced/internal/engine"
 	"laplaced/internal/engine/model"
 )
@@ -84,8 +85,8 @@ const (
 	byGrid     = 0.07
 )
 
-// wantSameAnswer compares the Gaussians in standard deviations, and one method's bounds.
-func wantSameAnswer(t *rapid.T, a, b *engine.Answer, method string, share float64) {
+// wantSameGaussian compares in standard deviations.
+func wantSameGaussian(t *rapid.T, a, b *engine.Answer) {
 	d := len(a.Mean)
 	sd := func(j int) float64 { return math.Sqrt(a.Covariance[j*d+j]) }
 	for i := range d {
@@ -95,6 +96,9 @@ func wantSameAnswer(t *rapid.T, a, b *engine.Answer, method string, share float6
 			}
 		}
 	}
+}
+
+func wantSameBound(t *rapid.T, a, b *engine.Answer, method string, share float64) {
 	bound := func(c engine.Certificate) float64 {
 		if i := slices.IndexFunc(c.Bounds, func(b engine.Bound) bool { return b.Method == method }); i >= 0 {
 			return c.Bounds[i].TV
@@ -122,8 +126,19 @@ func TestRowOrderChangesNothing(t *testing.T) {
 			rows[i] = i
 		}
 		a, b := answers(t, r, withRows(r, rapid.Permutation(rows).Draw(t, "order")))
-		wantSameAnswer(t, a, b, "tv_bound", byRounding)
+		wantSameGaussian(t, a, b)
+		wantSameBound(t, a, b, "tv_bound", byRounding)
 	})
+}
+
+func wantSameWhenGrouped(t *rapid.T, grouped, apart problem.Request) {
+	a, b := answers(t, grouped, apart)
+	wantSameGaussian(t, a, b)
+	// Where the likelihood alone has no mode, the bound under a t prior uses the saturated model's, which grouping lowers.
+	if grouped.Prior.Type != "student_t" || truth.New(problem.Request{Model: grouped.Model}).Mode() == truth.Exists {
+		wantSameBound(t, a, b, gridless(a), byTilt)
+		wantSameBound(t, a, b, "tv_bound", byGrid)
+	}
 }
 
 func TestGroupingRowsIntoWeightsChangesNothing(t *testing.T) {
@@ -135,9 +150,7 @@ func TestGroupingRowsIntoWeightsChangesNothing(t *testing.T) {
 		}
 		repeated := withRows(r, rows)
 		repeated.Model.Weights = nil
-		a, b := answers(t, r, repeated)
-		wantSameAnswer(t, a, b, gridless(a), byTilt)
-		wantSameAnswer(t, a, b, "tv_bound", byGrid)
+		wantSameWhenGrouped(t, r, repeated)
 	})
 }
 
@@ -156,9 +169,7 @@ func TestGroupingRowsIntoTrialsChangesNothing(t *testing.T) {
 		}
 		single := withRows(r, rows)
 		single.Model.Y, single.Model.Trials = outcomes, nil
-		a, b := answers(t, r, single)
-		wantSameAnswer(t, a, b, gridless(a), byTilt)
-		wantSameAnswer(t, a, b, "tv_bound", byGrid)
+		wantSameWhenGrouped(t, r, single)
 	})
 }
 
@@ -193,6 +204,7 @@ func TestAnAffineChangeOfColumnsOnlyMovesAFlatPriorsAnswer(t *testing.T) {
 		mean.Mul(change, mat.NewDense(d, 1, b.Mean))
 		covariance.Product(change, mat.NewDense(d, d, b.Covariance), change.T())
 		b.Mean, b.Covariance = mean.RawMatrix().Data, covariance.RawMatrix().Data
-		wantSameAnswer(t, a, b, gridless(a), byRounding)
+		wantSameGaussian(t, a, b)
+		wantSameBound(t, a, b, gridless(a), byRounding)
 	})
 }
