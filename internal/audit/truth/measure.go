@@ -49,15 +49,22 @@ func (v *View) Measure(effort int) *Measure {
 	m.excess = m.over(excess, m.tolerance/10*min(size, math.Abs(1+m.over(excess, inf, 0).Value))+floor, m.tolerance/100)
 	m.TV = m.over(func(r *ray) Estimate { return m.shortfall(r, steps) }, floor, m.tolerance)
 	// The mass moves TV by at most its own relative error, times what the two densities share.
-	shared := max(0, 1-m.TV.Value) + m.TV.Error
+	shared := max(floor, 1-m.TV.Value) + m.TV.Error
 	m.TV.Error += m.massError()*min(1, shared/(1-min(0.999, m.massError()))) + floor
 	return m
 }
 
 func (m *Measure) mass() float64 { return max(floor, 1+m.excess.Value) }
 
-// massError is relative.
-func (m *Measure) massError() float64 { return m.excess.Error / m.mass() }
+func (m *Measure) logMass() float64 { return math.Log1p(max(floor-1, m.excess.Value)) }
+
+// massError is relative. Where a density met the ceiling, nothing is known of the mass.
+func (m *Measure) massError() float64 {
+	if m.lowest < -ceiling {
+		return 1 / floor
+	}
+	return m.excess.Error / m.mass()
+}
 
 // shortfall integrates what the posterior's density lacks of the Gaussian's, where it is the lower.
 func (m *Measure) shortfall(r *ray, steps int) (sum Estimate) {
@@ -82,7 +89,7 @@ func (m *Measure) LogEvidenceAbove(x float64) Estimate {
 	if math.IsInf(x, 0) {
 		return Estimate{Value: -x}
 	}
-	return Estimate{m.laplace.sub(number(x)).float() + math.Log1p(m.excess.Value), -math.Log1p(-min(1, m.massError())) + floor}
+	return Estimate{m.laplace.sub(number(x)).float() + m.logMass(), -math.Log1p(-min(1, m.massError())) + floor}
 }
 
 // KL is KL(Gaussian || posterior), as the Gaussian's mean of x + e^-x - 1, with x the log ratio of the densities. That is
@@ -91,7 +98,7 @@ func (m *Measure) KL() Estimate {
 	if len(m.walls) > 0 {
 		return Estimate{Value: inf}
 	}
-	u := math.Log1p(m.excess.Value)
+	u := m.logMass()
 	kl := m.over(func(r *ray) Estimate {
 		return r.integral(func(s *samples, i int) float64 {
 			x := s.r[i] + u

@@ -11,6 +11,7 @@ const (
 	// The Gaussian has under 1e-12 of its mass beyond this radius, in up to six dimensions.
 	gaussianReach = 8.5
 	negligible    = -30 // the logarithm of a mass
+	ceiling       = 300 // on the logarithm of a density, so that its square is finite
 )
 
 func stretched(radius float64) float64 { return math.Asinh(radius / stretch) }
@@ -67,7 +68,7 @@ func (r *ray) sample(s *section, at span, surface float64) piece[*samples] {
 		}
 		gaussian, gap := math.Exp(-radius*radius/2), rise-radius*radius/2
 		if plain[i] = gaussian * (expRest(-gap) - gap); !(math.Abs(gap) < 0.03) {
-			plain[i] = math.Exp(min(200, -rise)) - gaussian
+			plain[i] = math.Exp(min(ceiling, -rise)) - gaussian
 		}
 		kept.radius[i], kept.r[i], kept.gaussian[i], kept.excess[i] = radius, gap, volumes[i]*gaussian, volumes[i]*plain[i]
 		magnitude[i] = math.Abs(kept.excess[i])
