@@ -106,3 +106,36 @@ func TestRowsOfNoWeightDoNotMoveTheCentre(t *testing.T) {
 	a := mustAnswer(t, spec, model.Prior{Type: model.Gaussian, Covariance: matrix.FromRows([][]float64{{3, 4}, {4, 6.25}})}, engine.Options{})
 	wantClose(t, "the prior's covariance and no distance", append(a.Covariance, a.Certificate.TV), []float64{3, 4, 4, 6.25, 0}, 1e-10)
 }
+
+func TestAllBoundsWhereEveryWeightIsTiny(t *testing.T) {
+	for _, mean := range []float64{-320, -400, -600, -740} {
+		spec := &model.Regression{Link: model.Poisson, X: matrix.FromRows([][]float64{{41, 1}, {38, -2}, {39, -1}, {40, 0}, {42, 3}}), Y: make([]float64, 5)}
+		a := mustAnswer(t, spec, model.Prior{Type: model.Gaussian, Mean: model.Numbers{mean, 0, 0}, SD: model.Numbers{0.1}}, engine.Options{AllBounds: true})
+		if a.Certificate.TV > 1e-9 {
+			t.Errorf("the posterior is the prior, yet %+v", a.Certificate)
+		}
+	}
+}
+
+// The row of zeros adds 5e16 to V, whose rounding then hides every change.
+func TestAConstantThatSwampsTheValue(t *testing.T) {
+	spec := &model.Regression{Link: model.Poisson, X: matrix.FromRows([][]float64{{-2}, {0}, {1}}), Y: []float64{0, 359, 0}, Offset: []float64{-35.35, 38.5, -38}, Intercept: new(false)}
+	wantClose(t, "the mode", mustAnswer(t, spec, model.Prior{}, engine.Options{}).Mean, []float64{(math.Ln2 + 38 - 35.35) / 3}, 1e-5)
+}
+
+func TestGroupingLeavesTheBoundOfATPriorOnSeparatedData(t *testing.T) {
+	prior := model.Prior{Type: model.StudentT, DF: 4, Scale: model.Numbers{2.5}}
+	grouped := &model.Regression{Link: model.Logistic, X: matrix.FromRows([][]float64{{0, 0}, {1, 0}, {0, 1}}), Y: []float64{20, 10, 0}, Trials: []float64{40, 40, 8}}
+	single := &model.Regression{Link: model.Logistic}
+	var rows [][]float64
+	for i, row := range grouped.X.ToRows() {
+		for k := range int(grouped.Trials[i]) {
+			rows, single.Y = append(rows, row), append(single.Y, min(1, max(0, grouped.Y[i]-float64(k))))
+		}
+	}
+	single.X = matrix.FromRows(rows)
+	got, want := mustAnswer(t, single, prior, engine.Options{}).Certificate.TV, mustAnswer(t, grouped, prior, engine.Options{}).Certificate.TV
+	if wantClose(t, "the bound", []float64{got}, []float64{want}, 1e-6); want > 0.7 {
+		t.Errorf("the bound is %v", want)
+	}
+}

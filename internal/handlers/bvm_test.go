@@ -173,3 +173,22 @@ func BenchmarkBvm(b *testing.B) {
 		})
 	}
 }
+
+// Centring a column near 2^44 rounds the true intercept by 3e-4, which moves the Fisher information by as much.
+func TestBvmAllowsForRoundingTheTruth(t *testing.T) {
+	a := start(t).bvm(`"model":{"type":"poisson_regression","x":[[17592186044416],[17592186044417],[17592186044417]],` +
+		`"y":[999674532143,1395158198101,1395158198101],"exposure":[1e12,1e12,1e12]},"truth":[-5864062014805.333,0.3333333333333333]`)
+	if a.Reason == "" && *a.TVBound < 1.2e-4 {
+		t.Errorf("the bound is %v, and the true distance about 1.2e-4", *a.TVBound)
+	}
+}
+
+func TestBvmTakesARareReferenceCategory(t *testing.T) {
+	f := start(t)
+	bound := func(truth string) float64 {
+		return *f.bvm(`"scenario":{"type":"exponential_family","family":"categorical","truth":[` + truth + `]},"n":1e15`).TVBound
+	}
+	if rare, common := bound("25"), bound("-25"); math.Abs(rare/common-1) > 1e-6 {
+		t.Errorf("mirror images give %v and %v", rare, common)
+	}
+}

@@ -123,17 +123,21 @@ func observeMultinomial(run *kernel.Runner, m *model.Model, values []float64) (o
 // study compares the fit at the MLE with the truth.
 func (o observed) study(run *kernel.Runner, fit *mode.Fit, values []float64) *study {
 	low, high, distance := model.Spectrum(run, o.factor, fit.Hessian()...)
+	// Mapping the truth to working coordinates moves it by so many standard deviations at most, and F with it.
+	grain := special.Eps * float64(fit.Dim()+2) * floats.Dot(o.factor.Scale, o.model.Back.Abs().Push(magnitudes(values)))
+	shift := grain / math.Sqrt(o.n)
+	o.rounding += math.Sqrt(float64(fit.Dim())) * shift * o.supremum(shift)
 	rounding := o.rounding + fit.HessianError
 	h := min(1, low-rounding*high)
-	// Mapping the truth to working coordinates moves it by so many standard deviations at most.
-	grain := special.Eps * float64(fit.Dim()+2) * floats.Dot(o.factor.Scale, o.model.Back.Abs().Push(magnitudes(values)))
 	gradient := fit.Decrement + fit.GradientError
 	away := o.distance(run, fit.Theta)
 	q := (away*(1+rounding) + grain + 2*gradient/math.Sqrt(h)) / math.Sqrt(o.n)
 	lambda := min(1, o.low-o.rounding*o.high)
 
 	var failure error
-	if !(h > 0 && lambda > 0 && fit.HessianError <= maxRounding) {
+	if !(o.rounding <= maxRounding) {
+		failure = errors.New("float64 cannot place the truth accurately enough: centre the columns that lie far from zero")
+	} else if !(h > 0 && lambda > 0 && fit.HessianError <= maxRounding) {
 		failure = fmt.Errorf("the Hessian must be at least a positive multiple of the Fisher information, and none could be proved; the MLE is %.3g standard deviations from the truth", away)
 	}
 	atMLE := fit.Posterior.ThirdInside(run, fit.Theta, fit.Factor, fit.HessianError)

@@ -28,7 +28,7 @@ func coast(run *kernel.Runner, from *model.Point, f *linear.Factor) *model.Point
 		theta := f.Colour(step)
 		floats.Add(theta, at.Theta)
 		next := at.Posterior.With(run, theta, ridge.Slope(run, theta))
-		if !descends(at, next, floats.Dot(gradient, step)) {
+		if !descends(at, next) {
 			break
 		}
 		previous := gradient

@@ -84,9 +84,18 @@ func (n *newton) damped() *model.Point {
 	return nil
 }
 
-// descends reports whether V fell enough (Armijo), within its rounding error, over a step with the given linear change.
-func descends(from, to *model.Point, change float64) bool {
-	return to.Finite() && to.Value <= from.Value+1e-4*change+2*from.Noise
+// descends reports whether V fell enough over a step (Armijo). Where V's rounding error hides the answer, the slope at
+// the far end decides (Hager and Zhang's approximate Wolfe condition), up to a rise of no consequence.
+func descends(from, to *model.Point) bool {
+	if !to.Finite() {
+		return false
+	}
+	var before, after float64
+	for j, theta := range to.Theta {
+		before, after = before+from.Gradient[j]*(theta-from.Theta[j]), after+to.Gradient[j]*(theta-from.Theta[j])
+	}
+	rise := to.Value - from.Value - 1e-4*before
+	return rise <= -2*from.Noise || (rise <= 2*from.Noise && after <= -0.9*before+0.01)
 }
 
 // search backtracks along a descent direction.
@@ -98,7 +107,7 @@ func (n *newton) search(step []float64, tries int) *model.Point {
 	for t := 1.0; tries > 0; t, tries = t*0.4, tries-1 {
 		n.run.Check()
 		next := n.along(step, t)
-		if !descends(n.at, next, t*slope) {
+		if !descends(n.at, next) {
 			continue
 		}
 		// Down the wall of an exponential a whole step leaves 1/e of the slope, and gains one unit of the exponent.

@@ -60,7 +60,7 @@ var (
 	amount      = rule{low: minMagnitude, high: maxCount, zero: true, words: "zero or positive, between 1e-100 and 1e30"}
 	pseudoCount = rule{low: minMagnitude, high: maxCount, words: "positive, between 1e-100 and 1e30"}
 	count       = rule{high: maxCount, whole: true, words: "a whole number from 0 to 1e30"}
-	binary      = rule{high: 1, whole: true, words: "0 or 1"}
+	zeroOrOne   = rule{high: 1, whole: true, words: "0 or 1"}
 )
 
 func (r rule) holds(x float64) bool {

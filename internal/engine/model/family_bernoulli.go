@@ -7,7 +7,7 @@ import (
 )
 
 func init() {
-	families["bernoulli"] = armFamily{prior: Beta, parameter: "log_odds", observation: binary, size: amount, total: amount, finish: finishBernoulli}
+	families["bernoulli"] = armFamily{prior: Beta, parameter: "log_odds", observation: zeroOrOne, size: amount, total: amount, finish: finishBernoulli}
 }
 
 // finishBernoulli counts a Beta(alpha, beta) prior, with its Jacobian, as alpha successes and beta failures.

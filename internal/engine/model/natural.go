@@ -83,7 +83,8 @@ func (f *Natural) Third(run *kernel.Runner, theta []float64, factor *linear.Fact
 func fromFisher(run *kernel.Runner, l Likelihood, n float64, theta []float64, f *linear.Factor, one Third) Third {
 	share := 1.0
 	if len(theta) <= 2 {
-		share = largestEigenvalue(f.Whitened(run, l.Evaluate(run, theta).Curvature...)) + 4*f.Error
+		_, share = linear.EigenRange(f.Whitened(run, l.Evaluate(run, theta).Curvature...))
+		share += 4 * f.Error
 	}
 	unit := math.Sqrt(share / n) // the longest Fisher length of a unit step
 	return func(radius float64, norm ThirdNorm) float64 {

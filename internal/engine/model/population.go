@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"laplaced/internal/engine/kernel"
 	"laplaced/internal/engine/linear"
@@ -22,7 +21,11 @@ func Population(path Path, name string, truth []float64) (*Model, error) {
 	case armFamily:
 		summary.Sum = repeated(0.5, d)
 	case categoricalFamily:
-		summary.Sum = repeated(1/float64(d+1), d+1)
+		summary.Sum = append([]float64{0}, truth...) // the probabilities, so that a rare reference category gives way
+		total := floats.LogSumExp(summary.Sum)
+		for j, logOdds := range summary.Sum {
+			summary.Sum[j] = math.Exp(logOdds - total)
+		}
 	case pairFamily:
 		if err := f.checkTruth(path.At("truth"), truth); err != nil {
 			return nil, err
@@ -101,9 +104,9 @@ func Spectrum(run *kernel.Runner, f *linear.Factor, terms ...linear.Squares) (lo
 		low, high, distance = min(low, centre-radius), max(high, centre+radius), distance+(centre-1)*(centre-1)
 	}
 	distance = math.Sqrt(distance)
-	var eigen mat.EigenSym
-	if d > eigenLimit || !(distance <= math.MaxFloat64) || !eigen.Factorize(a, false) {
+	if d > eigenLimit || !(distance <= math.MaxFloat64) {
 		return max(low, 1-distance), min(high, 1+distance), distance
 	}
-	return eigen.RawValues()[0], eigen.RawValues()[d-1], distance
+	low, high = linear.EigenRange(a)
+	return low, high, distance
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -58,8 +59,13 @@ func (r *Ridge) Events() float64 {
 	return r.totalY
 }
 
-// Least implements Likelihood.
-func (r *Ridge) Least() *LogSum { return r.Term.least(r.Y, r.M) }
+// Least implements Likelihood. Equal rows share their predictor, which raises the bound.
+func (r *Ridge) Least() *LogSum {
+	if r.Reach != nil {
+		r = cmp.Or(r.Merged(2048), r)
+	}
+	return r.Term.least(r.Y, r.M)
+}
 
 // Thinned returns the likelihood of about so many of the rows, scaled up, and the thinning factor. It only guides Newton's method.
 func (r *Ridge) Thinned(rows int) (*Ridge, int) {

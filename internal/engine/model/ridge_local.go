@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"laplaced/internal/engine/kernel"
 	"laplaced/internal/engine/linear"
@@ -92,11 +91,13 @@ func (r *Ridge) Examine(run *kernel.Runner, theta []float64, f *linear.Factor, a
 	if r.Term == (Softplus{}) { // whose |phi'| is at most its value
 		at.Noise = special.Eps * (depth*at.Value + float64(d+2)*(absDot(total[:d], theta)+r.maxOffset*at.Value))
 	}
+	pull := 0.0 // the most that the whitened gradient moves if every predictor does by 1
 	for i, sd := range all.SD {
 		if all.Curve[i] > 0 {
-			longest = max(longest, sd)
+			longest, pull = max(longest, sd), pull+all.Curve[i]*sd
 		}
 	}
+	at.Drift = min(at.Drift, special.Eps*(8+float64(d+1)*(r.Swing(theta)+r.maxOffset))*pull)
 	return longest
 }
 
@@ -132,21 +133,8 @@ func (r *Ridge) Third(run *kernel.Runner, theta []float64, f *linear.Factor) Thi
 		if d := f.Dim(); f.Diagonal() && len(c) == d { // independent arms
 			ratio = largest
 		} else if d <= eigenLimit && trace > 0 {
-			ratio = largestEigenvalue(f.Whitened(run, linear.Squares{Design: r.Design, Weights: c}))
+			_, ratio = linear.EigenRange(f.Whitened(run, linear.Squares{Design: r.Design, Weights: c}))
 		}
 		return ratio * (1 + 4*f.Error + special.Eps*linear.Depth(len(c))*float64(f.Dim()+8))
 	}
-}
-
-func largestEigenvalue(a *mat.SymDense) float64 {
-	if d := a.SymmetricDim(); d <= 2 {
-		mean, half := (a.At(0, 0)+a.At(d-1, d-1))/2, (a.At(0, 0)-a.At(d-1, d-1))/2
-		return mean + math.Hypot(half, float64(d-1)*a.At(0, d-1))
-	}
-	var eigen mat.EigenSym
-	if !eigen.Factorize(a, false) {
-		return math.Inf(1)
-	}
-	values := eigen.RawValues()
-	return values[len(values)-1]
 }
