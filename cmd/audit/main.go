@@ -8,6 +8,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"runtime/debug"
 
 	"laplaced/internal/audit"
 	"laplaced/internal/audit/rates"
@@ -22,6 +23,7 @@ func main() {
 	replay := flag.Int("replay", -1, "check only the problem with this `number`, and print it as a request")
 	plot := flag.String("rates", "", "print the table of bounds against n, and write their plot to this SVG `file`")
 	flag.Parse()
+	debug.SetGCPercent(1000) // the live heap is tiny, and the truth makes much garbage
 
 	var err error
 	switch ctx := context.Background(); {

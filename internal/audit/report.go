@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"gonum.org/v1/gonum/stat"
@@ -38,12 +41,25 @@ type group struct {
 
 const everything = "all"
 
-// Run checks the first problems of the series.
+// Run checks the first problems of the series, on every core.
 func (s Series) Run(ctx context.Context, send Engine, problems int) *Report {
 	r := &Report{Checked: map[string]int{}, groups: map[string]*group{everything: {}}}
-	for index := range problems {
-		r.add(index, Check(ctx, send, s.Draw(ctx, send, index)))
+	var workers sync.WaitGroup
+	var next atomic.Int64
+	var adding sync.Mutex
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for index := int(next.Add(1) - 1); index < problems; index = int(next.Add(1) - 1) {
+				o := Check(ctx, send, s.Draw(ctx, send, index))
+				adding.Lock()
+				r.add(index, o)
+				adding.Unlock()
+			}
+		})
 	}
+	workers.Wait()
+	slices.SortStableFunc(r.Faults, func(a, b Found) int { return a.Index - b.Index })
+	slices.Sort(r.lower)
 	return r
 }
 
