@@ -106,7 +106,7 @@ func timesNegativeLog(u vector) expansion {
 	log, inverse, a, b := u[1].log(), one.div(u[1]), u[0].float(), u[1].float()
 	ratio := u[0].mul(inverse)
 	return expansion{u[0].mul(log).neg(), vector{log.neg(), ratio.neg()}, square{{{}, inverse.neg()}, {inverse.neg(), ratio.mul(inverse)}},
-		func(t []float64) float64 { return (a+t[0])*logRest(t[1]/b) - t[0]*t[1]/b }}
+		func(t []float64) float64 { return a*logRest(t[1]/b) - t[0]*math.Log1p(t[1]/b) }}
 }
 
 // squareOver is u0^2/u1.

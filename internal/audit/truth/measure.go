@@ -39,7 +39,7 @@ func (v *View) Measure(effort int) *Measure {
 		both := draw([]float64{1})
 		m.over = func(f func(*ray) Estimate, _, _ float64) Estimate { return both.mean(f) }
 	case 2:
-		m.over = circle(draw, v.centreTurn())
+		m.over = circle(draw, v.landmarks())
 	default:
 		radial, steps = max(1e-2/gain, 1e-3), 12
 		m.over = frames(draw, d, max(12, 60/d)<<(3*effort))

@@ -117,7 +117,7 @@ func (s *section) survey(d float64) (spans []span, tail Estimate) {
 // density that has not fallen by then has no finite integral.
 func (s *section) powerTail(rise func(float64) float64, end, d float64) Estimate {
 	beyond := func(at float64) float64 {
-		return math.Exp(d*math.Log(stretch*math.Sinh(at))-rise(at)-s.of.df*(end-at)) / max(s.of.df, 1e-50)
+		return math.Exp(d*math.Log(stretch*math.Sinh(at))+min(ceiling, -rise(at))-s.of.df*(end-at)) / max(s.of.df, 1e-50)
 	}
 	mass := beyond(end)
 	if mass == 0 {

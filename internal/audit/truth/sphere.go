@@ -3,6 +3,7 @@ package truth
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -33,20 +34,20 @@ func circle(draw func(direction []float64) line, landmarks []float64) sphere {
 	}
 }
 
-// centreTurn is the angle, in half turns, of the line from the mean to a t prior's centre in two dimensions.
-func (v *View) centreTurn() []float64 {
+// landmarks are the angles, in half turns, of the lines round which a narrow feature could hide in two dimensions: those
+// parallel to a wall, and that through a t prior's centre.
+func (v *View) landmarks() []float64 {
+	turn := func(x, y float64) float64 { return math.Mod(math.Atan2(y, x)/math.Pi+1, 1) }
+	turns := each(v.walls, func(wall plane) float64 { return turn(-wall.normal[1], wall.normal[0]) })
 	if v.centre == nil {
-		return nil
+		return turns
 	}
-	forms := mat.NewDense(len(v.centre), 2, nil)
-	for i, row := range v.forms[len(v.forms)-len(v.centre):] {
-		forms.SetRow(i, row)
-	}
+	forms := mat.NewDense(len(v.centre), 2, slices.Concat(v.forms[len(v.forms)-len(v.centre):]...))
 	var z mat.VecDense
 	if z.SolveVec(forms, mat.NewVecDense(len(v.centre), v.centre)) != nil {
-		return nil
+		return turns
 	}
-	return []float64{math.Mod(math.Atan2(z.AtVec(1), z.AtVec(0))/math.Pi+1, 1)}
+	return append(turns, turn(z.AtVec(0), z.AtVec(1)))
 }
 
 // standardErrors is the error that is stated for a mean over random directions.

@@ -195,3 +195,17 @@ func TestValuesComputedElsewhere(t *testing.T) {
 		"prior": {"type": "student_t", "df": 4, "scale": [0.1, 0.1, 0.1, 0.1], "mean": [0.25, 0.25, 0.25, 0.25]}}`, 0.25, 0.25, 0.25, 0.25)
 	holds(t, "TV", hair.TV, 0.034899, 3e-3)
 }
+
+func TestAWallNextToTheMeanCutsOffItsTail(t *testing.T) {
+	m := atMode(t, `{"model": {"family": "normal", "summary": {"n": [0], "sum": [0, 0]}},
+		"prior": {"type": "gaussian", "mean": [0, -1e-4], "covariance": [[1, 0.5], [0.5, 1]]}}`, 0, -1)
+	holds(t, "TV", m.TV, distuv.UnitNormal.CDF(-1e-4), 1e-4)
+}
+
+func TestRoundingMakesNoPeakFarAlongARidge(t *testing.T) {
+	m := atMode(t, `{"model": {"family": "gamma", "observations": [[2672]]},
+		"prior": {"type": "student_t", "df": 1, "mean": [0, 0], "scale": [50, 0.08]}}`, 22, -0.008)
+	if m.Higher() > 1e-9 {
+		t.Errorf("the one mode is exceeded by %v", m.Higher())
+	}
+}
