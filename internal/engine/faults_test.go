@@ -139,3 +139,17 @@ func TestGroupingLeavesTheBoundOfATPriorOnSeparatedData(t *testing.T) {
 		t.Errorf("the bound is %v", want)
 	}
 }
+
+// The least-squares start overflows the light, far row. At the mode the gradient, summed here afresh, vanishes.
+func TestWideOffsetsBesideAFarRow(t *testing.T) {
+	x, y, weights, offset := []float64{0.3, 30100, -1}, []float64{1, 444, 386}, []float64{1, 1e-14, 1}, []float64{0, 15, 43}
+	spec := &model.Regression{Link: model.Poisson, X: matrix.FromRows(slices.Collect(slices.Chunk(x, 1))), Intercept: new(false),
+		Y: slices.Clone(y), Weights: weights, Offset: offset}
+	a, gradient := mustAnswer(t, spec, model.Prior{}, engine.Options{}), 0.0
+	for i := range x {
+		gradient += weights[i] * x[i] * (math.Exp(x[i]*a.Mean[0]+offset[i]) - y[i])
+	}
+	if math.Abs(gradient)*a.Parameters[0].SD > 1e-5 {
+		t.Errorf("the gradient at %v is %v", a.Mean, gradient)
+	}
+}

@@ -50,7 +50,7 @@ func converge(run *kernel.Runner, m *model.Model, from *model.Point) (*Fit, erro
 	lastDecrement, lastMove := math.Inf(1), math.Inf(1)
 	for steps := range maxSteps {
 		if fit := n.fit; fit != nil {
-			if settled(fit.Decrement, &lastDecrement, tolerance*math.Sqrt(float64(fit.Dim())), fit.GradientError+fit.Grain()) &&
+			if settled(fit.Decrement, &lastDecrement, tolerance*math.Sqrt(float64(fit.Dim())), min(1, fit.GradientError+fit.Grain())) &&
 				settled(move(run, fit), &lastMove, moveTolerance, 0.01) && proved(run, m, fit) {
 				return fit, outside(m, fit.Theta)
 			}

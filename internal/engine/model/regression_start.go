@@ -12,15 +12,23 @@ import (
 // wideOffset is the range of offsets past which Newton's method would start with most rows saturated.
 const wideOffset = 20
 
-// regressionStart fits the intercept alone, after letting the columns absorb what they can of wide offsets.
+// regressionStart fits the intercept alone, after letting the columns absorb what they can of wide offsets if that helps.
 func regressionStart(run *kernel.Runner, r *Ridge, intercept bool) []float64 {
-	theta := make([]float64, r.Design.Cols())
-	eta := r.Offset
-	if linear.Largest(eta) > wideOffset && (!intercept || floats.Max(r.Offset)-floats.Min(r.Offset) > wideOffset) {
-		theta = absorbOffset(run, r)
-		eta = linear.Apply(run, r.Design, theta)
-		floats.Add(eta, r.Offset)
+	plain := fitIntercept(r, make([]float64, r.Design.Cols()), r.Offset, intercept)
+	if linear.Largest(r.Offset) <= wideOffset || (intercept && floats.Max(r.Offset)-floats.Min(r.Offset) <= wideOffset) {
+		return plain
 	}
+	theta := absorbOffset(run, r)
+	eta := linear.Apply(run, r.Design, theta)
+	floats.Add(eta, r.Offset)
+	if theta = fitIntercept(r, theta, eta, intercept); r.Slope(run, theta).Value < r.Slope(run, plain).Value {
+		return theta
+	}
+	return plain
+}
+
+// fitIntercept sets theta's intercept, if it has one, given the predictors eta at theta; nil stands for zeros.
+func fitIntercept(r *Ridge, theta, eta []float64, intercept bool) []float64 {
 	if !intercept {
 		return theta
 	}
