@@ -134,7 +134,7 @@ func TestRowOrderChangesNothing(t *testing.T) {
 func wantSameWhenGrouped(t *rapid.T, grouped, apart problem.Request) {
 	a, b := answers(t, grouped, apart)
 	wantSameGaussian(t, a, b)
-	// Where the likelihood alone has no mode, the bound under a t prior uses the saturated model's, which grouping lowers.
+	// Under a t prior, where the likelihood alone has no mode, the bound can move further.
 	if grouped.Prior.Type != "student_t" || truth.New(problem.Request{Model: grouped.Model}).Mode() == truth.Exists {
 		wantSameBound(t, a, b, gridless(a), byTilt)
 		wantSameBound(t, a, b, "tv_bound", byGrid)
