@@ -1,4 +1,7 @@
-"""A FastAPI service around statsmodels, at its leanest: orjson both ways, no validation and no thread pool."""
+"""A FastAPI service around statsmodels, at its leanest: orjson both ways, no validation and no thread pool.
+
+The routes under /usual are written as FastAPI's and statsmodels' own tutorials would have them.
+"""
 
 from collections.abc import Callable
 
@@ -6,6 +9,7 @@ import numpy as np
 import orjson
 import statsmodels.api as sm
 from fastapi import FastAPI, Request, Response
+from pydantic import BaseModel
 
 from .data import Fit, Json, encode, with_intercept
 from .peers import statsmodels_discrete
@@ -39,3 +43,39 @@ def serve(fit: Callable[[Json], Fit]) -> None:
 
 for model in (regression, arms, arms_closed_form):
     serve(model)
+
+
+class Regression(BaseModel):
+    x: list[list[float]]
+    y: list[int]
+
+
+class Summary(BaseModel):
+    n: list[int]
+    sum: list[int]
+
+
+class Arms(BaseModel):
+    summary: Summary
+
+
+class Question[Model](BaseModel):
+    model: Model
+
+
+class Answer(BaseModel):
+    mean: list[float]
+    covariance: list[list[float]]
+
+
+@app.post("/usual/regression")
+def usual_regression(question: Question[Regression]) -> Answer:
+    result = sm.Logit(np.array(question.model.y), sm.add_constant(np.array(question.model.x))).fit(disp=False)
+    return Answer(mean=result.params.tolist(), covariance=result.cov_params().tolist())
+
+
+@app.post("/usual/arms")
+def usual_arms(question: Question[Arms]) -> Answer:
+    n, successes = np.array(question.model.summary.n), np.array(question.model.summary.sum)
+    result = sm.GLM(np.column_stack([successes, n - successes]), np.eye(len(n)), sm.families.Binomial()).fit()
+    return Answer(mean=result.params.tolist(), covariance=result.cov_params().tolist())

@@ -40,11 +40,13 @@ def throughput(service: Service, post: Post, seconds: int) -> float:
 
 
 def run(settings: Settings) -> None:
+    regression = generate(Shape(500, 8)).request()
     cases = [
-        ("500 x 8, 17 digits", "statsmodels Logit", "/regression", generate(Shape(500, 8)).request(), 5),
-        ("two arms", "statsmodels GLM", "/arms", TWO_ARMS, 5),
-        ("two arms, with `compare` on our side only", "statsmodels GLM", "/arms", TWO_ARMS | {"compare": {}}, None),
-        ("two arms", "closed form in NumPy", "/arms_closed_form", TWO_ARMS, None),
+        ("500 x 8, 17 digits", "statsmodels, as usually written", "/usual/regression", regression, 5),
+        ("500 x 8, 17 digits", "statsmodels, at its leanest", "/regression", regression, 5),
+        ("two arms", "statsmodels, as usually written", "/usual/arms", TWO_ARMS, 5),
+        ("two arms", "statsmodels, at its leanest", "/arms", TWO_ARMS, 5),
+        ("two arms", "a closed form in NumPy", "/arms_closed_form", TWO_ARMS, None),
     ]
     table("Small requests", METHOD, "request", "server", "FastAPI around", "workers", "FastAPI", "ratio")
     with ExitStack() as stack:

@@ -153,8 +153,8 @@ func (r *Regression) failures() ([]float64, error) {
 		if (y-1)*(y-no) != 0 {
 			return nil, Invalidf(path.At(i), `y is %v here, but outcomes are coded 0/1, -1/+1 or false/true throughout: recode them, or give "trials" if y counts successes`, y)
 		}
-		r.Y[i] = (y - no) / (1 - no)
-		failures[i] = 1 - r.Y[i]
+		failures[i] = (1 - y) * (1 + no/2)
+		r.Y[i] = 1 - failures[i]
 	}
 	return failures, nil
 }
