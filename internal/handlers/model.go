@@ -84,8 +84,7 @@ func decodeFamily(value []byte, lifted *bulk.Request) (model.Spec, error) {
 }
 
 func checkFamily(family api.Family, path model.Path) error {
-	return oneOf(path, family, api.FamilyPoisson, api.FamilyBernoulli, api.FamilyExponential,
-		api.FamilyCategorical, api.FamilyNormal, api.FamilyGamma, api.FamilyBeta)
+	return oneOf(path, string(family), model.Families()...)
 }
 
 // regression completes r from the lifted arrays or from a table.

@@ -44,7 +44,7 @@ func hasBulk(ridge *model.Ridge) bool {
 func (g *gap) gatherBulk(run *kernel.Runner) {
 	all, d := g.ridge, g.fit.Dim()
 	sums, blocks := make([]float64, d+4), linear.Blocks(all.Rows())
-	limit := min(bulkSD, 2.5*math.Sqrt(float64(d)/all.Events())) // about twice a typical s
+	limit := min(bulkSD, 0.05+2*math.Sqrt(float64(d)/all.Events())) // well above a typical s
 	apart, longest := make([][]int, blocks), make([]float64, blocks)
 	all.Survey(run, g.fit.Theta, g.fit.Factor, sums, func(b int, rows model.Rows, sums []float64, s *kernel.Scratch) {
 		pull := s.Floats(len(rows.SD))
