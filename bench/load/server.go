@@ -2,10 +2,12 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -41,7 +43,7 @@ func withServer(binary string, args []string, scene func(*server) error) error {
 	}
 	go func() { _, _ = io.Copy(io.Discard, logs) }()
 
-	transport := &http.Transport{MaxIdleConnsPerHost: 1024, ExpectContinueTimeout: time.Minute}
+	transport := &http.Transport{MaxIdleConnsPerHost: 1024, ExpectContinueTimeout: time.Minute, DialContext: dialThin}
 	err = scene(&server{"http://" + listening.Addr, command.Process.Pid, &http.Client{Transport: transport, Timeout: 3 * time.Minute}})
 	transport.CloseIdleConnections()
 	return errors.Join(err, command.Process.Signal(syscall.SIGTERM), command.Wait())
@@ -83,4 +85,14 @@ func numberAfter(label string, text []byte) (float64, error) {
 func readAll(response *http.Response) ([]byte, error) {
 	text, err := io.ReadAll(response.Body)
 	return text, errors.Join(err, response.Body.Close())
+}
+
+// dialThin caps a connection's send buffer. Real clients keep theirs on other hosts; here hundreds of them would use up
+// the TCP memory that the server's kernel has, and it would drop packets.
+func dialThin(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return conn, conn.(*net.TCPConn).SetWriteBuffer(128 << 10)
 }
