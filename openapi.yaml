@@ -778,7 +778,7 @@ components:
         sampled: {$ref: "#/components/schemas/Sampled"}
     Method:
       description: |
-        How a bound was proved, such as `evidence_gap`, `weighted_gap`, `conjugate`, `enclosure`, `katsevich` or
+        How a bound was proved, one of `evidence_gap`, `conjugate`, `enclosure`, `katsevich` and
         `katsevich_refined`. `trivial` is the bound 1.
       type: string
     Bound:

@@ -283,7 +283,7 @@ type BetaPrior struct {
 
 // Bound One method's bound, or the reason why it gives none.
 type Bound struct {
-	// Method How a bound was proved, such as `evidence_gap`, `weighted_gap`, `conjugate`, `enclosure`, `katsevich` or
+	// Method How a bound was proved, one of `evidence_gap`, `conjugate`, `enclosure`, `katsevich` and
 	// `katsevich_refined`. `trivial` is the bound 1.
 	Method  Method   `json:"method"`
 	Reason  string   `json:"reason,omitempty"`
@@ -395,7 +395,7 @@ type Certificate struct {
 	// TVBound The least of the proved bounds on the total-variation distance. It holds for the numbers as returned.
 	TVBound float64 `json:"tv_bound"`
 
-	// Method How a bound was proved, such as `evidence_gap`, `weighted_gap`, `conjugate`, `enclosure`, `katsevich` or
+	// Method How a bound was proved, one of `evidence_gap`, `conjugate`, `enclosure`, `katsevich` and
 	// `katsevich_refined`. `trivial` is the bound 1.
 	Method Method `json:"method"`
 
@@ -639,7 +639,7 @@ type LogisticScenario struct {
 	Type  string `json:"type"`
 }
 
-// Method How a bound was proved, such as `evidence_gap`, `weighted_gap`, `conjugate`, `enclosure`, `katsevich` or
+// Method How a bound was proved, one of `evidence_gap`, `conjugate`, `enclosure`, `katsevich` and
 // `katsevich_refined`. `trivial` is the bound 1.
 type Method = string
 
