@@ -27,17 +27,9 @@ func AppendNumber(dst []byte, v float64) []byte {
 	return strconv.AppendFloat(dst, v, 'f', -1, 64)
 }
 
-// WriteVector writes values as a JSON array, in pieces, formatting on all cores if there are many.
-func WriteVector(w io.Writer, values []float64) error {
-	return writeRows(w, values, len(values), "[", "]")
-}
-
-// WriteMatrix is WriteVector for an array of rows, given one after another in values, each of cols numbers.
+// WriteMatrix writes rows of cols numbers, given one after another in values, as a JSON array of arrays. It writes in
+// pieces, and formats on all cores if there are many.
 func WriteMatrix(w io.Writer, values []float64, cols int) error {
-	return writeRows(w, values, cols, "[[", "]]")
-}
-
-func writeRows(w io.Writer, values []float64, cols int, opening, closing string) error {
 	if len(values) == 0 {
 		_, err := io.WriteString(w, "[]")
 		return err
@@ -45,14 +37,14 @@ func writeRows(w io.Writer, values []float64, cols int, opening, closing string)
 	format := func(dst []byte, chunk int) []byte {
 		from := chunk * chunkValues
 		if from == 0 {
-			dst = append(dst, opening...)
+			dst = append(dst, "[["...)
 		}
 		left := cols - from%cols
 		for i := from; i < min(from+chunkValues, len(values)); i++ {
 			dst = AppendNumber(dst, values[i])
 			switch left--; {
 			case i == len(values)-1:
-				dst = append(dst, closing...)
+				dst = append(dst, "]]"...)
 			case left == 0:
 				dst, left = append(dst, "],["...), cols
 			default:

@@ -19,18 +19,13 @@ func TestWrittenNumbersReadBack(t *testing.T) {
 		if err := WriteMatrix(&text, flat, shape[1]); err != nil || json.Unmarshal([]byte(text.String()), &got) != nil || !reflect.DeepEqual(got, rows) {
 			t.Errorf("%v: %v, %.80s", shape, err, text.String())
 		}
-		text.Reset()
-		var vector []float64
-		if err := WriteVector(&text, flat); err != nil || json.Unmarshal([]byte(text.String()), &vector) != nil || !slices.Equal(vector, flat) {
-			t.Errorf("%v: %v, %.80s", shape, err, text.String())
-		}
 	}
 }
 
 func TestNumbersAreShort(t *testing.T) {
 	var text strings.Builder
-	err := WriteVector(&text, []float64{0, 0.1, -1e6, 1e21, 5e-324, math.Inf(1), math.NaN()})
-	if want := "[0,0.1,-1000000,1e+21,5e-324,null,null]"; err != nil || text.String() != want {
+	err := WriteMatrix(&text, []float64{0, 0.1, -1e6, 1e21, 5e-324, math.Inf(1), math.NaN()}, 7)
+	if want := "[[0,0.1,-1000000,1e+21,5e-324,null,null]]"; err != nil || text.String() != want {
 		t.Errorf("got %s, %v", text.String(), err)
 	}
 }
@@ -38,7 +33,7 @@ func TestNumbersAreShort(t *testing.T) {
 func TestWriteStopsAtAnError(t *testing.T) {
 	r, w := io.Pipe()
 	_ = r.Close()
-	if err := WriteVector(w, make([]float64, 100000)); err != io.ErrClosedPipe {
+	if err := WriteMatrix(w, make([]float64, 100000), 100); err != io.ErrClosedPipe {
 		t.Error(err)
 	}
 }

@@ -19,7 +19,7 @@ import (
 func conjugate(fit *mode.Fit) Result {
 	ridge, ok := fit.Posterior.Likelihood.(*model.Ridge)
 	if !ok || ridge.Term != (model.NegLog{}) || fit.Posterior.Penalty != nil {
-		return Result{Method: Conjugate, Bounds: unbounded(), Reason: "the posterior is neither a Dirichlet distribution nor a product of gamma distributions"}
+		return failed(Conjugate, "the posterior is neither a Dirichlet distribution nor a product of gamma distributions")
 	}
 	c := func(x float64) float64 { return x*special.DigammaRest(x) + 0.5 - special.Binet(x) }
 	var kl, u, n, inverses, fixed float64

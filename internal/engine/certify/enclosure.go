@@ -46,7 +46,7 @@ var bendRadii = []float64{1.5, 2.5, 3.5, 5, 9}
 func enclose(run *kernel.Runner, fit *mode.Fit, g *gap, known Bounds) Result {
 	d := fit.Dim()
 	if d > 2 {
-		return Result{Method: Enclosure, Bounds: unbounded(), Reason: "it serves one or two dimensions"}
+		return failed(Enclosure, "it serves one or two dimensions")
 	}
 	e, result, budget := newEnclosure(run, fit, g), Result{Method: Enclosure, Bounds: unbounded()}, 1.0
 	result.Upper = known.Upper
@@ -112,7 +112,7 @@ func newEnclosure(run *kernel.Runner, fit *mode.Fit, g *gap) *enclosure {
 	return e
 }
 
-// bend returns a kappa with R” >= -kappa within a radius, inside the domain.
+// bend returns a kappa with R″ >= -kappa within a radius, inside the domain.
 func (e *enclosure) bend(radius float64) float64 {
 	kappa, change := 1.0, 0.0
 	if e.student != nil {

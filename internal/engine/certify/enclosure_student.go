@@ -63,7 +63,7 @@ func (t *studentTerm) tail(end, floor, determinant float64) float64 {
 	return surface / math.Sqrt(determinant) * math.Exp(t.headroom()+0.01-t.DF/2*math.Log1p(end/t.DF))
 }
 
-// within bounds -T” and the change of T” within a radius.
+// within bounds -T″ and the change of T″ within a radius.
 func (t *studentTerm) within(radius float64) (concavity, change float64) {
 	kappa, root, span := t.Power*t.trace/(4*t.DF), math.Sqrt(t.fit.Q), radius*math.Sqrt(t.trace)
 	near, far := max(0, root-span), root+span

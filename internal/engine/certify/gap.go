@@ -108,7 +108,7 @@ func newGap(run *kernel.Runner, fit *mode.Fit) *gap {
 	return nil
 }
 
-// locate describes the rows and takes the tilt k0 = -phi”' s^2/(2w), which cancels most of R's linear part.
+// locate describes the rows and takes the tilt k0 = -phi‴ s^2/(2w), which cancels most of R's linear part.
 func (g *gap) locate(run *kernel.Runner) {
 	d := g.fit.Dim()
 	sums := make([]float64, d+2)

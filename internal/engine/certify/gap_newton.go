@@ -84,7 +84,7 @@ func (g *gap) newtonTilt(run *kernel.Runner, k []float64) []float64 {
 		}
 	})
 	weights := floats.MulTo(make([]float64, n), g.rows.Curve, gain)
-	f, _ := linear.Factorize(run, g.fit.Dim(), append(slices.Clone(g.fit.Majorant()[1:]), linear.Squares{Design: x, Weights: weights})...)
+	f, _ := linear.Factorize(run, g.fit.Dim(), append(g.fit.PriorCurvature(), linear.Squares{Design: x, Weights: weights})...)
 	if f == nil {
 		return nil
 	}

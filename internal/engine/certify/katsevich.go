@@ -45,7 +45,7 @@ func Refined(d int, k, radius, g float64) (tv, logOutside float64) {
 func katsevich(run *kernel.Runner, fit *mode.Fit, floor, toBeat float64) []Result {
 	if !fit.Posterior.Convex() {
 		const reason = "a Student t prior makes the posterior non-convex"
-		return []Result{{Method: Katsevich, Bounds: unbounded(), Reason: reason}, {Method: KatsevichRefined, Bounds: unbounded(), Reason: reason}}
+		return []Result{failed(Katsevich, reason), failed(KatsevichRefined, reason)}
 	}
 	d := fit.Dim()
 	dim, root := float64(d), math.Sqrt(float64(d))

@@ -16,7 +16,7 @@ import (
 func collinear(run *kernel.Runner, m *model.Model, at *model.Point) error {
 	ridge := m.Regression()
 	weights := ridge.Metric()
-	_, null := linear.Factorize(run, m.Dim(), append(at.Majorant()[1:], weights)...)
+	_, null := linear.Factorize(run, m.Dim(), append(at.PriorCurvature(), weights)...)
 	if null == nil {
 		return nil
 	}

@@ -70,7 +70,7 @@ func (n *newton) damped() *model.Point {
 	if !ok {
 		return n.search(step(n.at.Majorant()...), 400)
 	}
-	if step(append(n.at.Majorant()[len(n.at.Data.Curvature):], hold)...) == nil { // collinear columns
+	if step(append(n.at.PriorCurvature(), hold)...) == nil { // collinear columns
 		return nil
 	}
 	for n.damping = max(1e-280, min(1, n.damping/16)); n.damping < 1e280; n.damping *= 8 {

@@ -96,7 +96,7 @@ func fromFisher(run *kernel.Runner, l Likelihood, n float64, theta []float64, f 
 	}
 }
 
-// selfConcordant bounds psi”' over a ball of radius rho on which no projection of the statistic has a skewness above
+// selfConcordant bounds psi‴ over a ball of radius rho on which no projection of the statistic has a skewness above
 // k. The Hessian at distance z then lies between (1 - kz/2)^2 and its inverse times the centre's (Nesterov, 2004).
 func selfConcordant(k, rho float64, norm ThirdNorm) float64 {
 	x := k * rho / 2

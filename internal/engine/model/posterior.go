@@ -157,13 +157,18 @@ func (p Posterior) With(run *kernel.Runner, theta []float64, data *Evaluation) *
 // Finite reports whether V has a value and derivatives here.
 func (at *Point) Finite() bool { return math.Abs(at.Value) <= math.MaxFloat64 }
 
-// Majorant is the Hessian, less the negative part of a Student t prior's.
-func (at *Point) Majorant() []linear.Squares {
+// PriorCurvature is the penalty's Hessian, less the negative part of a Student t prior's.
+func (at *Point) PriorCurvature() []linear.Squares {
 	p := at.Posterior.Penalty
 	if p == nil {
-		return slices.Clip(at.Data.Curvature)
+		return nil
 	}
-	return append(slices.Clip(at.Data.Curvature), p.Scaled(p.Weight(at.Q)))
+	return []linear.Squares{p.Scaled(p.Weight(at.Q))}
+}
+
+// Majorant is the Hessian, less that negative part.
+func (at *Point) Majorant() []linear.Squares {
+	return slices.Concat(at.Data.Curvature, at.PriorCurvature())
 }
 
 // Hessian is the second derivative of V.

@@ -84,7 +84,7 @@ func (r *Ridge) Predict(b int, eta, theta []float64) {
 	r.Design.Predict(b, eta, theta)
 }
 
-// Derivatives returns the value of block b at theta, with phi' and phi” for its rows in scratch memory.
+// Derivatives returns the value of block b at theta, with phi' and phi″ for its rows in scratch memory.
 func (r *Ridge) Derivatives(b int, theta []float64, s *kernel.Scratch) (value float64, slope, curve []float64) {
 	low, high := linear.Span(r.Rows(), b)
 	eta, slope, curve := s.Floats(high-low), s.Floats(high-low), s.Floats(high-low)
@@ -153,7 +153,7 @@ func magnitude(v []float64) float64 {
 	return a + b + c + d + floats.Norm(v, 1)
 }
 
-// totalCurve bounds the sum of phi”: for Softplus each is below the row's value and its Y + |phi'|, as it is for Exp.
+// totalCurve bounds the sum of phi″: for Softplus each is below the row's value and its Y + |phi'|, as it is for Exp.
 func (r *Ridge) totalCurve(value, slopes float64) float64 {
 	if r.Term == (Softplus{}) {
 		return min(value, r.totalY+slopes)
@@ -161,7 +161,7 @@ func (r *Ridge) totalCurve(value, slopes float64) float64 {
 	return r.totalY + slopes
 }
 
-// Curves returns phi” for every row that Evaluate reads, scaled as it scales them.
+// Curves returns phi″ for every row that Evaluate reads, scaled as it scales them.
 func (r *Ridge) Curves(run *kernel.Runner, theta []float64) []float64 {
 	curves, all := make([]float64, r.Rows()), linear.Blocks(r.Rows())
 	blocks := (all + r.stride - 1) / r.stride

@@ -37,14 +37,13 @@ func New(run *kernel.Runner, m *model.Model, fit *mode.Fit, c *certify.Certifica
 
 // combination is a linear combination of the parameters as returned.
 type combination struct {
-	weights     []float64
 	mean, sd    float64
 	noise       float64   // the rounding error of mean
 	form, minus []float64 // in working coordinates, and its negative
 }
 
 func (p *Posterior) combine(weights []float64) combination {
-	c := combination{weights: weights, form: p.model.Forward.Pull(weights)}
+	c := combination{form: p.model.Forward.Pull(weights)}
 	c.minus = floats.ScaleTo(make([]float64, len(c.form)), -1, c.form)
 	c.mean, c.sd = floats.Dot(c.form, p.fit.Theta)+floats.Dot(weights, p.model.Shift), floats.Norm(p.fit.Factor.Whiten(c.form), 2)
 	for i, weight := range weights {
