@@ -24,8 +24,8 @@ test: ## The tests
 race: ## The tests, under the race detector
 	go test -race ./...
 
-portable: ## The engine's tests on the plain Go and AVX2 kernels, and a build for arm64
-	go test -tags noasm ./internal/engine/...
+portable: ## The tests of the engine and the reader on the plain Go and AVX2 kernels, and a build for arm64
+	go test -tags noasm ./internal/engine/... ./internal/bulk/...
 	GODEBUG=cpu.avx512f=off go test -count=1 ./internal/engine/...
 	GOARCH=arm64 go build ./...
 
@@ -33,7 +33,7 @@ lint: tools ## gofmt, go vet and golangci-lint
 	$(files) '*.go' | xargs gofmt -d
 	go vet ./...
 	golangci-lint run --allow-serial-runners
-	cd internal/engine/kernel/gen && go vet ./... && golangci-lint run --allow-serial-runners
+	cd internal/asmgen && go vet ./... && golangci-lint run --allow-serial-runners
 
 lint-scripts: tools ## shellcheck, ruff and mypy
 	shellcheck --external-sources --severity=warning $(scripts)

@@ -2,6 +2,7 @@ package bulk
 
 import (
 	"bytes"
+	"strings"
 
 	"laplaced/internal/bulk/decimal"
 	"laplaced/internal/bulk/stream"
@@ -21,15 +22,18 @@ const (
 type numbers struct {
 	s       *scanner
 	allowed allowance
-	flat    bool // the elements are numbers, not rows
-	cols    int  // -1 until the first row is read
+	flat    bool   // the elements are numbers, not rows
+	cols    int    // -1 until the first row is read
+	shape   []byte // of a record, for decimal.AppendRun
 	keep    func(*stream.Piece) error
 }
+
+var flatShape = []byte("0,")
 
 func vectorAt(allowed allowance, field func(*Request) *[]float64) route {
 	return route{lift: func(s *scanner) error {
 		vector := []float64{}
-		err := s.records(&numbers{s: s, allowed: allowed, flat: true, cols: 1, keep: func(p *stream.Piece) error {
+		err := s.records(&numbers{s: s, allowed: allowed, flat: true, cols: 1, shape: flatShape, keep: func(p *stream.Piece) error {
 			if need := len(vector) + p.Rows; need > cap(vector) {
 				size := max(need+1, 2*cap(vector)) // the last element comes alone
 				if x := s.request.X; x != nil && field(s.request) == &s.request.Y && x.Rows() >= need {
@@ -81,8 +85,13 @@ func (n *numbers) Quick(b []byte, p *stream.Piece) int {
 	if n.cols < 0 {
 		return 0
 	}
-	used := pastSpace(b, 0)
-	for !p.Full() {
+	used := 0
+	for run := 1; run > 0 && !p.Full(); used += run {
+		if p.Values, run = decimal.AppendRun(p.Values, b[used:], n.shape, n.boolean); run > 0 {
+			p.Rows = len(p.Values) / n.cols
+		}
+	}
+	for used = pastSpace(b, used); !p.Full(); {
 		var comma int
 		if n.flat {
 			p.Values, comma = n.list(b, used, p.Values, 1)
@@ -110,11 +119,9 @@ func (n *numbers) list(b []byte, i int, values []float64, most int) ([]float64, 
 	for range most {
 		value, end, _ := decimal.Parse(b, i, '.')
 		if end == i {
-			var cell Cell
-			if cell, end = literal(b, i); cell.Kind() != Boolean || n.allowed&booleans == 0 {
+			if value, end = n.boolean(b, i); end == i {
 				break
 			}
-			value = float64(cell.Payload())
 		}
 		values = append(values, value)
 		if after = end; at(b, after) != ',' {
@@ -125,6 +132,14 @@ func (n *numbers) list(b []byte, i int, values []float64, most int) ([]float64, 
 		i = pastSpace(b, after+1)
 	}
 	return values, after
+}
+
+// boolean reads one at b[i], if the array may hold them. If not, end is i.
+func (n *numbers) boolean(b []byte, i int) (value float64, end int) {
+	if cell, end := literal(b, i); cell.Kind() == Boolean && n.allowed&booleans != 0 {
+		return float64(cell.Payload()), end
+	}
+	return 0, i
 }
 
 func (n *numbers) Store(p *stream.Piece) error {
@@ -145,7 +160,7 @@ func (n *numbers) Careful(p *stream.Piece) (bool, error) {
 		return false, err
 	}
 	if n.cols < 0 && c != '[' && n.allowed&plainList != 0 {
-		n.flat, n.cols = true, 1
+		n.flat, n.cols, n.shape = true, 1, flatShape
 	}
 	switch {
 	case n.flat:
@@ -186,7 +201,7 @@ func (n *numbers) row(p *stream.Piece) error {
 	case err != nil:
 		return err
 	case n.cols < 0 && s.fault == nil:
-		n.cols = count
+		n.cols, n.shape = count, []byte("["+strings.TrimSuffix(strings.Repeat("0,", count), ",")+"],")
 	case count != n.cols:
 		return s.rejectf("has length %d, and the first row has length %d", count, n.cols)
 	}

@@ -17,6 +17,9 @@ var (
 	floatPowers = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 )
 
+// Reader reads a value that starts at b[start] and returns where it ends, which is start if there is none.
+type Reader func(b []byte, start int) (value float64, end int)
+
 // Parse reads the JSON number that starts at b[start], with mark as its decimal mark. It returns where the number ends
 // and how many digits follow the mark. If there is no such number, or it overflows, end is start.
 func Parse(b []byte, start int, mark byte) (value float64, end, decimals int) {

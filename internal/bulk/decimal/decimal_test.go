@@ -28,13 +28,15 @@ func agree(t *testing.T, text string) {
 			}
 		}
 	}
+	agreeInRun(t, text, want, valid)
 }
 
 func FuzzParse(f *testing.F) {
 	for _, seed := range strings.Fields(`0 -0 -0.0 0e999999 1 01 - 1. .5 +1 1e 1e+ 1e5 1E-5 1e308 1.8e308 1e309 4.9e-324 2e-324
 		2.2250738585072011e-308 9007199254740993 9007199254740992.5 1e23 8.41e21 18446744073709551615 18446744073709551616
 		0.00000000000000000000000000012345678901234567 0.9999999999999999999 1.00000000000000011102230246251565404236316680908203125
-		9999999999999999999e288 1e-307 1e00000000000000000001 1e18446744073709551617 0.500000000000 1_0 0x10 NaN 1.5é`) {
+		9999999999999999999e288 1e-307 1e00000000000000000001 1e18446744073709551617 0.500000000000 1_0 0x10 NaN 1.5é
+		-01 -00.5 00 -.5 1..2 1.2.3 --1 1-2 1234567.8 -1234567.8 12345678.9 9999999999999999999 0.0000000000000000000001 9007199254740995`) {
 		f.Add(seed)
 	}
 	f.Fuzz(agree)
@@ -55,6 +57,7 @@ func TestNearMidpoints(t *testing.T) {
 		x := math.Ldexp(1+r.Float64(), r.IntN(200)-100)
 		middle := new(big.Float).SetPrec(80).Add(big.NewFloat(x), big.NewFloat(math.Nextafter(x, math.Inf(1))))
 		agree(t, middle.SetMantExp(middle, -1).Text('e', 16+r.IntN(3)))
+		agree(t, middle.Text('f', max(0, 16+r.IntN(3)-int(math.Floor(math.Log10(x))))))
 	}
 }
 

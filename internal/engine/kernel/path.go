@@ -2,7 +2,7 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-//go:generate go run -C gen .
+//go:generate go run -C ../../asmgen ./kernel
 
 const (
 	plain = iota

@@ -1,5 +1,5 @@
-// Command gen writes the kernel package's assembly, for AVX-512 and AVX2 from one description, and the Go that chooses
-// among those and the plain twins. It is run by go generate in the directory above.
+// Command kernel writes the kernel package's assembly, for AVX-512 and AVX2 from one description, and the Go that chooses
+// among those and the plain twins. It is run by go generate in that package.
 package main
 
 import (
@@ -126,7 +126,7 @@ func dispatch(assembly bool) []byte {
 	return must(format.Source(text.Bytes()))
 }
 
-func write(name string, text []byte) { check(os.WriteFile("../"+name, text, 0o644)) }
+func write(name string, text []byte) { check(os.WriteFile("../engine/kernel/"+name, text, 0o644)) }
 
 func check(err error) {
 	if err != nil {

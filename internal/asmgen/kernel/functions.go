@@ -7,7 +7,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The formulas are those of ../functions_plain.go, and docs/kernels.md bounds their error.
+// The formulas are those of the kernel package's functions_plain.go, and docs/kernels.md bounds their error.
 
 const signBit = 1 << 63
 

@@ -1,4 +1,4 @@
-module laplaced/internal/engine/kernel/gen
+module laplaced/internal/asmgen
 
 go 1.26.0
 
