@@ -24,7 +24,7 @@ func (b Block) Row(i int, dst []float64) {
 // Matrix is a dense matrix. Each block keeps a spare first column, so that an intercept costs no second copy.
 type Matrix struct {
 	rows, cols int
-	spare      int // 1 until PrependOnes takes the spare column
+	spare      int // 1 until PrependColumn takes the spare column
 	blocks     [][]float64
 }
 
@@ -143,13 +143,5 @@ func Bytes(rows, cols int) int {
 // strideFor rounds up to an odd number of cache lines, so that columns spread over the cache's sets.
 func strideFor(rows int) int { return ((rows+7)/8 | 1) * 8 }
 
-// PrependOnes makes the spare column a first column of ones. It may be called once.
-func (m *Matrix) PrependOnes() {
-	m.cols, m.spare = m.cols+1, m.spare-1
-	for b := range m.blocks {
-		ones := m.Block(b).Column(0)
-		for i := range ones {
-			ones[i] = 1
-		}
-	}
-}
+// PrependColumn makes the spare column a first column of zeros. It may be called once.
+func (m *Matrix) PrependColumn() { m.cols, m.spare = m.cols+1, m.spare-1 }

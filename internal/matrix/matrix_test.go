@@ -23,7 +23,7 @@ func TestGrowingKeepsEveryEntry(t *testing.T) {
 				t.Fatalf("%d x %d holds %d bytes, and Bytes says %d", m.Rows(), cols, held, want)
 			}
 		}
-		m.PrependOnes()
+		m.PrependColumn()
 		if m.Rows() != 857 || m.Cols() != cols+1 || m.Blocks() != 4 || m.Block(3).Rows != 89 {
 			t.Fatalf("got %d x %d in %d blocks", m.Rows(), m.Cols(), m.Blocks())
 		}
@@ -31,7 +31,7 @@ func TestGrowingKeepsEveryEntry(t *testing.T) {
 			for j := range m.Cols() {
 				want := float64(i*cols + j - 1)
 				if j == 0 {
-					want = 1
+					want = 0
 				}
 				if m.At(i, j) != want {
 					t.Fatalf("entry (%d, %d) is %v, want %v", i, j, m.At(i, j), want)

@@ -140,17 +140,15 @@ func (m *machine) poisson() {
 
 func (m *machine) shift() {
 	column, c := m.pointer("column"), m.broadcast(m.scalar("c"))
-	// The maximum loses a NaN, but the sum of magnitudes keeps it.
-	largest, total, magnitude := m.zeros(m.interleave()), m.zeros(m.interleave()), m.bits(signBit-1)
-	m.overRows(m.length("column"), m.interleave(), []operand.Mem{column}, func() {
+	width, magnitude := m.interleave(), m.bits(signBit-1)
+	largest, sum, squares := m.zeros(width), m.zeros(width), m.zeros(width)
+	m.overRows(m.length("column"), width, []operand.Mem{column}, func() {
 		v := m.sub(m.load(column), c)
 		m.store(column, v)
 		m.clearDead(v)
-		v = m.apply(m.VANDPD, v, magnitude)
-		m.update(m.VMAXPD, largest, largest[:m.width], v)
-		m.update(m.VADDPD, total, total[:m.width], v)
+		m.update(m.VADDPD, sum, sum[:m.width], v)
+		m.addProduct(squares, v, v)
+		m.update(m.VMAXPD, largest, largest[:m.width], m.apply(m.VANDPD, v, magnitude))
 	})
-	answer := m.reduce(m.VMAXPD, largest)
-	m.VADDSD(m.reduce(m.VADDPD, m.atMost(0, total)), answer, answer)
-	m.result(answer)
+	m.result(m.reduce(m.VMAXPD, largest), m.reduce(m.VADDPD, sum), m.reduce(m.VADDPD, squares))
 }

@@ -16,7 +16,11 @@ func (m *machine) pointer(name string) operand.Mem {
 
 func (m *machine) scalar(name string) operand.Mem { return must(m.Param(name).Resolve()).Addr }
 
-func (m *machine) result(r reg.Register) { m.VMOVSD(r, must(m.ReturnIndex(0).Resolve()).Addr) }
+func (m *machine) result(values ...reg.Register) {
+	for i, r := range values {
+		m.VMOVSD(r, must(m.ReturnIndex(i).Resolve()).Addr)
+	}
+}
 
 func (m *machine) clone(r reg.Register) reg.Register {
 	c := m.GP64()

@@ -33,7 +33,7 @@ var kernels = []kernel{
 	{"dots", "h []float64, hStride int, panel []float64, panelStride int, x []float64, stride, cols, rows int, scale float64, next *lookahead", "", (*machine).dots},
 	{"squaredNorms", "dst, x []float64, stride, cols int, lower []float64", "", (*machine).squaredNorms},
 	{"transform", "dst []float64, dstStride int, x []float64, stride, cols, rows int, lower []float64", "", (*machine).transform},
-	{"shift", "column []float64, c float64", "float64", (*machine).shift},
+	{"shift", "column []float64, c float64", "(largest, sum, squares float64)", (*machine).shift},
 	{"logistic", "eta, successes, failures, slope, curve []float64", "float64", (*machine).logistic},
 	{"poisson", "eta, counts, weights, slope, curve []float64", "float64", (*machine).poisson},
 	{"exp", "dst, src []float64", "", elementwise((*machine).exp)},

@@ -41,28 +41,28 @@ DATA constants<>+264(SB)/8, $0x0000000000000000
 DATA constants<>+272(SB)/8, $0x0000000000000000
 DATA constants<>+280(SB)/8, $0x0000000000000000
 DATA constants<>+288(SB)/8, $0x7fffffffffffffff
-DATA constants<>+296(SB)/8, $0x0000000000000000
-DATA constants<>+304(SB)/8, $0x8000000000000000
-DATA constants<>+312(SB)/8, $0x4086300000000000
-DATA constants<>+320(SB)/8, $0xc087500000000000
-DATA constants<>+328(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+336(SB)/8, $0x4338000000000000
-DATA constants<>+344(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+352(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+360(SB)/8, $0x3de6124613a86d09
-DATA constants<>+368(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+376(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+384(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+392(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+400(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+408(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+416(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+424(SB)/8, $0x3f81111111111111
-DATA constants<>+432(SB)/8, $0x3fa5555555555555
-DATA constants<>+440(SB)/8, $0x3fc5555555555555
-DATA constants<>+448(SB)/8, $0x3fe0000000000000
-DATA constants<>+456(SB)/8, $0x3ff0000000000000
-DATA constants<>+464(SB)/8, $0x43380000000003ff
+DATA constants<>+296(SB)/8, $0x8000000000000000
+DATA constants<>+304(SB)/8, $0x4086300000000000
+DATA constants<>+312(SB)/8, $0xc087500000000000
+DATA constants<>+320(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+328(SB)/8, $0x4338000000000000
+DATA constants<>+336(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+344(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+352(SB)/8, $0x3de6124613a86d09
+DATA constants<>+360(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+368(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+376(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+384(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+392(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+400(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+408(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+416(SB)/8, $0x3f81111111111111
+DATA constants<>+424(SB)/8, $0x3fa5555555555555
+DATA constants<>+432(SB)/8, $0x3fc5555555555555
+DATA constants<>+440(SB)/8, $0x3fe0000000000000
+DATA constants<>+448(SB)/8, $0x3ff0000000000000
+DATA constants<>+456(SB)/8, $0x43380000000003ff
+DATA constants<>+464(SB)/8, $0x0000000000000000
 DATA constants<>+472(SB)/8, $0x4000000000000000
 DATA constants<>+480(SB)/8, $0x3fb8618618618618
 DATA constants<>+488(SB)/8, $0x3fbaf286bca1af28
@@ -3508,77 +3508,85 @@ l140:
 	VZEROUPPER
 	RET
 
-// func shiftAVX2(column []float64, c float64) float64
-// Requires: AVX
-TEXT ·shiftAVX2(SB), NOSPLIT, $0-40
+// func shiftAVX2(column []float64, c float64) (largest float64, sum float64, squares float64)
+// Requires: AVX, FMA3
+TEXT ·shiftAVX2(SB), NOSPLIT, $0-56
 	MOVQ         column_base+0(FP), AX
 	VBROADCASTSD c+24(FP), Y0
-	VXORPD       Y1, Y1, Y1
+	VBROADCASTSD constants<>+288(SB), Y1
 	VXORPD       Y2, Y2, Y2
 	VXORPD       Y3, Y3, Y3
 	VXORPD       Y4, Y4, Y4
-	VBROADCASTSD constants<>+288(SB), Y5
+	VXORPD       Y5, Y5, Y5
+	VXORPD       Y6, Y6, Y6
+	VXORPD       Y7, Y7, Y7
 	MOVQ         column_len+8(FP), CX
 	CMPQ         CX, $+8
 	JLT          l156
 
 l155:
-	VMOVUPD (AX), Y6
-	VMOVUPD 32(AX), Y7
-	VSUBPD  Y0, Y6, Y6
-	VSUBPD  Y0, Y7, Y7
-	VMOVUPD Y6, (AX)
-	VMOVUPD Y7, 32(AX)
-	VANDPD  Y5, Y6, Y6
-	VANDPD  Y5, Y7, Y7
-	VMAXPD  Y6, Y1, Y1
-	VMAXPD  Y7, Y2, Y2
-	VADDPD  Y6, Y3, Y3
-	VADDPD  Y7, Y4, Y4
-	ADDQ    $+64, AX
-	SUBQ    $+8, CX
-	CMPQ    CX, $+8
-	JGE     l155
+	VMOVUPD     (AX), Y8
+	VMOVUPD     32(AX), Y9
+	VSUBPD      Y0, Y8, Y8
+	VSUBPD      Y0, Y9, Y9
+	VMOVUPD     Y8, (AX)
+	VMOVUPD     Y9, 32(AX)
+	VADDPD      Y8, Y4, Y4
+	VADDPD      Y9, Y5, Y5
+	VFMADD231PD Y8, Y8, Y6
+	VFMADD231PD Y9, Y9, Y7
+	VANDPD      Y1, Y8, Y8
+	VANDPD      Y1, Y9, Y9
+	VMAXPD      Y8, Y2, Y2
+	VMAXPD      Y9, Y3, Y3
+	ADDQ        $+64, AX
+	SUBQ        $+8, CX
+	CMPQ        CX, $+8
+	JGE         l155
 
 l156:
 	CMPQ CX, $+1
 	JLT  l158
 
 l157:
-	MOVQ       CX, BX
-	SHLQ       $0x03, BX
-	LEAQ       constants<>+256(SB), DX
-	SUBQ       BX, DX
-	VMOVUPD    (DX), Y6
-	VMASKMOVPD (AX), Y6, Y6
-	VSUBPD     Y0, Y6, Y6
-	VMOVUPD    (DX), Y7
-	VMASKMOVPD Y6, Y7, (AX)
-	VANDPD     (DX), Y6, Y6
-	VANDPD     Y5, Y6, Y6
-	VMAXPD     Y6, Y1, Y1
-	VADDPD     Y6, Y3, Y3
-	ADDQ       $+32, AX
-	SUBQ       $+4, CX
-	CMPQ       CX, $+1
-	JGE        l157
+	MOVQ        CX, BX
+	SHLQ        $0x03, BX
+	LEAQ        constants<>+256(SB), DX
+	SUBQ        BX, DX
+	VMOVUPD     (DX), Y8
+	VMASKMOVPD  (AX), Y8, Y8
+	VSUBPD      Y0, Y8, Y8
+	VMOVUPD     (DX), Y9
+	VMASKMOVPD  Y8, Y9, (AX)
+	VANDPD      (DX), Y8, Y8
+	VADDPD      Y8, Y4, Y4
+	VFMADD231PD Y8, Y8, Y6
+	VANDPD      Y1, Y8, Y8
+	VMAXPD      Y8, Y2, Y2
+	ADDQ        $+32, AX
+	SUBQ        $+4, CX
+	CMPQ        CX, $+1
+	JGE         l157
 
 l158:
-	VMAXPD       Y2, Y1, Y0
+	VMAXPD       Y3, Y2, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPD       X0, X1, X1
 	VUNPCKHPD    X1, X1, X0
 	VMAXPD       X1, X0, X0
-	VBROADCASTSD constants<>+296(SB), Y1
-	VMINPD       Y3, Y1, Y2
-	VMINPD       Y4, Y1, Y1
-	VADDPD       Y1, Y2, Y1
+	VADDPD       Y5, Y4, Y1
 	VEXTRACTF128 $0x01, Y1, X2
 	VADDPD       X1, X2, X2
 	VUNPCKHPD    X2, X2, X1
 	VADDPD       X2, X1, X1
-	VADDSD       X1, X0, X0
-	VMOVSD       X0, ret+32(FP)
+	VADDPD       Y7, Y6, Y2
+	VEXTRACTF128 $0x01, Y2, X3
+	VADDPD       X2, X3, X3
+	VUNPCKHPD    X3, X3, X2
+	VADDPD       X3, X2, X2
+	VMOVSD       X0, largest+32(FP)
+	VMOVSD       X1, sum+40(FP)
+	VMOVSD       X2, squares+48(FP)
 	VZEROUPPER
 	RET
 
@@ -3598,33 +3606,36 @@ TEXT ·logisticAVX2(SB), NOSPLIT, $0-128
 l159:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y2
-	VBROADCASTSD constants<>+304(SB), Y3
+	VBROADCASTSD constants<>+296(SB), Y3
 	VORPD        Y3, Y1, Y1
 	VORPD        Y3, Y2, Y2
-	VBROADCASTSD constants<>+312(SB), Y3
+	VBROADCASTSD constants<>+304(SB), Y3
 	VMINPD       Y1, Y3, Y1
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+320(SB), Y3
+	VBROADCASTSD constants<>+312(SB), Y3
 	VMAXPD       Y1, Y3, Y1
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+328(SB), Y3
+	VBROADCASTSD constants<>+320(SB), Y3
 	VMULPD       Y3, Y1, Y4
 	VMULPD       Y3, Y2, Y3
-	VBROADCASTSD constants<>+336(SB), Y5
+	VBROADCASTSD constants<>+328(SB), Y5
 	VADDPD       Y5, Y4, Y4
 	VADDPD       Y5, Y3, Y3
-	VBROADCASTSD constants<>+336(SB), Y5
+	VBROADCASTSD constants<>+328(SB), Y5
 	VSUBPD       Y5, Y4, Y4
 	VSUBPD       Y5, Y3, Y3
+	VBROADCASTSD constants<>+336(SB), Y5
+	VFNMADD231PD Y5, Y4, Y1
+	VFNMADD231PD Y5, Y3, Y2
 	VBROADCASTSD constants<>+344(SB), Y5
 	VFNMADD231PD Y5, Y4, Y1
 	VFNMADD231PD Y5, Y3, Y2
 	VBROADCASTSD constants<>+352(SB), Y5
-	VFNMADD231PD Y5, Y4, Y1
-	VFNMADD231PD Y5, Y3, Y2
-	VBROADCASTSD constants<>+360(SB), Y5
 	VMOVAPD      Y5, Y6
 	VMOVAPD      Y5, Y5
+	VBROADCASTSD constants<>+360(SB), Y7
+	VFMADD213PD  Y7, Y1, Y6
+	VFMADD213PD  Y7, Y2, Y5
 	VBROADCASTSD constants<>+368(SB), Y7
 	VFMADD213PD  Y7, Y1, Y6
 	VFMADD213PD  Y7, Y2, Y5
@@ -3658,48 +3669,45 @@ l159:
 	VBROADCASTSD constants<>+448(SB), Y7
 	VFMADD213PD  Y7, Y1, Y6
 	VFMADD213PD  Y7, Y2, Y5
-	VBROADCASTSD constants<>+456(SB), Y7
+	VBROADCASTSD constants<>+448(SB), Y7
 	VFMADD213PD  Y7, Y1, Y6
 	VFMADD213PD  Y7, Y2, Y5
-	VBROADCASTSD constants<>+456(SB), Y7
-	VFMADD213PD  Y7, Y1, Y6
-	VFMADD213PD  Y7, Y2, Y5
-	VBROADCASTSD constants<>+448(SB), Y1
+	VBROADCASTSD constants<>+440(SB), Y1
 	VMULPD       Y1, Y4, Y2
 	VMULPD       Y1, Y3, Y1
-	VBROADCASTSD constants<>+464(SB), Y7
+	VBROADCASTSD constants<>+456(SB), Y7
 	VADDPD       Y7, Y2, Y2
 	VADDPD       Y7, Y1, Y1
 	VPSLLQ       $0x34, Y2, Y7
 	VPSLLQ       $0x34, Y1, Y8
 	VMULPD       Y7, Y6, Y6
 	VMULPD       Y8, Y5, Y5
-	VBROADCASTSD constants<>+464(SB), Y7
+	VBROADCASTSD constants<>+456(SB), Y7
 	VSUBPD       Y7, Y2, Y2
 	VSUBPD       Y7, Y1, Y1
 	VSUBPD       Y2, Y4, Y2
 	VSUBPD       Y1, Y3, Y1
-	VBROADCASTSD constants<>+464(SB), Y3
+	VBROADCASTSD constants<>+456(SB), Y3
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y3, Y1, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y2, Y6, Y2
 	VMULPD       Y1, Y5, Y1
-	VBROADCASTSD constants<>+456(SB), Y3
+	VBROADCASTSD constants<>+448(SB), Y3
 	VSUBPD       Y3, Y2, Y4
 	VSUBPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+448(SB), Y5
+	VBROADCASTSD constants<>+440(SB), Y5
 	VMULPD       Y5, Y4, Y4
 	VMULPD       Y5, Y3, Y3
-	VBROADCASTSD constants<>+448(SB), Y5
+	VBROADCASTSD constants<>+440(SB), Y5
 	VCMPPD       $0x01, Y5, Y2, Y6
 	VBLENDVPD    Y6, Y2, Y4, Y6
 	VCMPPD       $0x01, Y5, Y1, Y4
 	VBLENDVPD    Y4, Y1, Y3, Y4
-	VBROADCASTSD constants<>+296(SB), Y3
-	VBROADCASTSD constants<>+456(SB), Y5
-	VBROADCASTSD constants<>+448(SB), Y7
+	VBROADCASTSD constants<>+464(SB), Y3
+	VBROADCASTSD constants<>+448(SB), Y5
+	VBROADCASTSD constants<>+440(SB), Y7
 	VCMPPD       $0x01, Y7, Y2, Y8
 	VBLENDVPD    Y8, Y3, Y5, Y8
 	VCMPPD       $0x01, Y7, Y1, Y7
@@ -3752,7 +3760,7 @@ l159:
 	VFMADD231PD  Y3, Y7, Y12
 	VMOVUPD      (AX), Y3
 	VMOVUPD      32(AX), Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+464(SB), Y5
 	VMINPD       Y3, Y5, Y6
 	VMINPD       Y4, Y5, Y5
 	VSUBPD       Y6, Y11, Y6
@@ -3761,7 +3769,7 @@ l159:
 	VMOVUPD      32(CX), Y8
 	VMULPD       Y7, Y6, Y6
 	VMULPD       Y8, Y5, Y5
-	VBROADCASTSD constants<>+296(SB), Y7
+	VBROADCASTSD constants<>+464(SB), Y7
 	VMAXPD       Y3, Y7, Y8
 	VMAXPD       Y4, Y7, Y7
 	VADDPD       Y8, Y11, Y8
@@ -3772,20 +3780,20 @@ l159:
 	VFMADD231PD  Y10, Y7, Y5
 	VADDPD       Y6, Y0, Y0
 	VADDPD       Y5, Y0, Y0
-	VBROADCASTSD constants<>+456(SB), Y5
-	VBROADCASTSD constants<>+456(SB), Y6
+	VBROADCASTSD constants<>+448(SB), Y5
+	VBROADCASTSD constants<>+448(SB), Y6
 	VADDPD       Y6, Y2, Y7
 	VADDPD       Y6, Y1, Y6
 	VDIVPD       Y7, Y5, Y7
 	VDIVPD       Y6, Y5, Y5
 	VMULPD       Y7, Y2, Y2
 	VMULPD       Y5, Y1, Y1
-	VBROADCASTSD constants<>+296(SB), Y6
+	VBROADCASTSD constants<>+464(SB), Y6
 	VCMPPD       $0x01, Y6, Y3, Y8
 	VBLENDVPD    Y8, Y2, Y7, Y8
 	VCMPPD       $0x01, Y6, Y4, Y6
 	VBLENDVPD    Y6, Y1, Y5, Y6
-	VBROADCASTSD constants<>+296(SB), Y9
+	VBROADCASTSD constants<>+464(SB), Y9
 	VCMPPD       $0x01, Y9, Y3, Y3
 	VBLENDVPD    Y3, Y7, Y2, Y3
 	VCMPPD       $0x01, Y9, Y4, Y2
@@ -3828,24 +3836,26 @@ l161:
 	SUBQ         R9, R8
 	VMOVUPD      (R8), Y1
 	VMASKMOVPD   (AX), Y1, Y1
-	VBROADCASTSD constants<>+304(SB), Y2
+	VBROADCASTSD constants<>+296(SB), Y2
 	VORPD        Y2, Y1, Y1
-	VBROADCASTSD constants<>+312(SB), Y2
+	VBROADCASTSD constants<>+304(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+320(SB), Y2
+	VBROADCASTSD constants<>+312(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+328(SB), Y2
+	VBROADCASTSD constants<>+320(SB), Y2
 	VMULPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+336(SB), Y3
+	VBROADCASTSD constants<>+328(SB), Y3
 	VADDPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+336(SB), Y3
+	VBROADCASTSD constants<>+328(SB), Y3
 	VSUBPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+336(SB), Y3
+	VFNMADD231PD Y3, Y2, Y1
 	VBROADCASTSD constants<>+344(SB), Y3
 	VFNMADD231PD Y3, Y2, Y1
 	VBROADCASTSD constants<>+352(SB), Y3
-	VFNMADD231PD Y3, Y2, Y1
-	VBROADCASTSD constants<>+360(SB), Y3
 	VMOVAPD      Y3, Y3
+	VBROADCASTSD constants<>+360(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
 	VBROADCASTSD constants<>+368(SB), Y4
 	VFMADD213PD  Y4, Y1, Y3
 	VBROADCASTSD constants<>+376(SB), Y4
@@ -3868,33 +3878,31 @@ l161:
 	VFMADD213PD  Y4, Y1, Y3
 	VBROADCASTSD constants<>+448(SB), Y4
 	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD constants<>+456(SB), Y4
+	VBROADCASTSD constants<>+448(SB), Y4
 	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD constants<>+456(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD constants<>+448(SB), Y1
+	VBROADCASTSD constants<>+440(SB), Y1
 	VMULPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+464(SB), Y4
+	VBROADCASTSD constants<>+456(SB), Y4
 	VADDPD       Y4, Y1, Y1
 	VPSLLQ       $0x34, Y1, Y4
 	VMULPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+464(SB), Y4
+	VBROADCASTSD constants<>+456(SB), Y4
 	VSUBPD       Y4, Y1, Y1
 	VSUBPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+464(SB), Y2
+	VBROADCASTSD constants<>+456(SB), Y2
 	VADDPD       Y2, Y1, Y1
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y3, Y1
-	VBROADCASTSD constants<>+456(SB), Y2
+	VBROADCASTSD constants<>+448(SB), Y2
 	VSUBPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+448(SB), Y3
+	VBROADCASTSD constants<>+440(SB), Y3
 	VMULPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+448(SB), Y3
+	VBROADCASTSD constants<>+440(SB), Y3
 	VCMPPD       $0x01, Y3, Y1, Y3
 	VBLENDVPD    Y3, Y1, Y2, Y3
-	VBROADCASTSD constants<>+296(SB), Y2
-	VBROADCASTSD constants<>+456(SB), Y4
-	VBROADCASTSD constants<>+448(SB), Y5
+	VBROADCASTSD constants<>+464(SB), Y2
+	VBROADCASTSD constants<>+448(SB), Y4
+	VBROADCASTSD constants<>+440(SB), Y5
 	VCMPPD       $0x01, Y5, Y1, Y5
 	VBLENDVPD    Y5, Y2, Y4, Y5
 	VBROADCASTSD constants<>+472(SB), Y2
@@ -3928,28 +3936,28 @@ l161:
 	VFMADD231PD  Y2, Y5, Y6
 	VMOVUPD      (R8), Y2
 	VMASKMOVPD   (AX), Y2, Y2
-	VBROADCASTSD constants<>+296(SB), Y3
+	VBROADCASTSD constants<>+464(SB), Y3
 	VMINPD       Y2, Y3, Y3
 	VSUBPD       Y3, Y6, Y3
 	VMOVUPD      (R8), Y4
 	VMASKMOVPD   (CX), Y4, Y4
 	VMULPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y4
+	VBROADCASTSD constants<>+464(SB), Y4
 	VMAXPD       Y2, Y4, Y4
 	VADDPD       Y4, Y6, Y4
 	VMOVUPD      (R8), Y5
 	VMASKMOVPD   (DX), Y5, Y5
 	VFMADD231PD  Y5, Y4, Y3
 	VADDPD       Y3, Y0, Y0
-	VBROADCASTSD constants<>+456(SB), Y3
-	VBROADCASTSD constants<>+456(SB), Y4
+	VBROADCASTSD constants<>+448(SB), Y3
+	VBROADCASTSD constants<>+448(SB), Y4
 	VADDPD       Y4, Y1, Y4
 	VDIVPD       Y4, Y3, Y3
 	VMULPD       Y3, Y1, Y1
-	VBROADCASTSD constants<>+296(SB), Y4
+	VBROADCASTSD constants<>+464(SB), Y4
 	VCMPPD       $0x01, Y4, Y2, Y4
 	VBLENDVPD    Y4, Y1, Y3, Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+464(SB), Y5
 	VCMPPD       $0x01, Y5, Y2, Y2
 	VBLENDVPD    Y2, Y3, Y1, Y2
 	VMOVUPD      (R8), Y1
@@ -3999,30 +4007,33 @@ TEXT ·poissonAVX2(SB), NOSPLIT, $0-128
 l163:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y2
-	VBROADCASTSD constants<>+312(SB), Y3
+	VBROADCASTSD constants<>+304(SB), Y3
 	VMINPD       Y1, Y3, Y4
 	VMINPD       Y2, Y3, Y3
-	VBROADCASTSD constants<>+320(SB), Y5
+	VBROADCASTSD constants<>+312(SB), Y5
 	VMAXPD       Y4, Y5, Y4
 	VMAXPD       Y3, Y5, Y3
-	VBROADCASTSD constants<>+328(SB), Y5
+	VBROADCASTSD constants<>+320(SB), Y5
 	VMULPD       Y5, Y4, Y6
 	VMULPD       Y5, Y3, Y5
-	VBROADCASTSD constants<>+336(SB), Y7
+	VBROADCASTSD constants<>+328(SB), Y7
 	VADDPD       Y7, Y6, Y6
 	VADDPD       Y7, Y5, Y5
-	VBROADCASTSD constants<>+336(SB), Y7
+	VBROADCASTSD constants<>+328(SB), Y7
 	VSUBPD       Y7, Y6, Y6
 	VSUBPD       Y7, Y5, Y5
+	VBROADCASTSD constants<>+336(SB), Y7
+	VFNMADD231PD Y7, Y6, Y4
+	VFNMADD231PD Y7, Y5, Y3
 	VBROADCASTSD constants<>+344(SB), Y7
 	VFNMADD231PD Y7, Y6, Y4
 	VFNMADD231PD Y7, Y5, Y3
 	VBROADCASTSD constants<>+352(SB), Y7
-	VFNMADD231PD Y7, Y6, Y4
-	VFNMADD231PD Y7, Y5, Y3
-	VBROADCASTSD constants<>+360(SB), Y7
 	VMOVAPD      Y7, Y8
 	VMOVAPD      Y7, Y7
+	VBROADCASTSD constants<>+360(SB), Y9
+	VFMADD213PD  Y9, Y4, Y8
+	VFMADD213PD  Y9, Y3, Y7
 	VBROADCASTSD constants<>+368(SB), Y9
 	VFMADD213PD  Y9, Y4, Y8
 	VFMADD213PD  Y9, Y3, Y7
@@ -4056,28 +4067,25 @@ l163:
 	VBROADCASTSD constants<>+448(SB), Y9
 	VFMADD213PD  Y9, Y4, Y8
 	VFMADD213PD  Y9, Y3, Y7
-	VBROADCASTSD constants<>+456(SB), Y9
+	VBROADCASTSD constants<>+448(SB), Y9
 	VFMADD213PD  Y9, Y4, Y8
 	VFMADD213PD  Y9, Y3, Y7
-	VBROADCASTSD constants<>+456(SB), Y9
-	VFMADD213PD  Y9, Y4, Y8
-	VFMADD213PD  Y9, Y3, Y7
-	VBROADCASTSD constants<>+448(SB), Y3
+	VBROADCASTSD constants<>+440(SB), Y3
 	VMULPD       Y3, Y6, Y4
 	VMULPD       Y3, Y5, Y3
-	VBROADCASTSD constants<>+464(SB), Y9
+	VBROADCASTSD constants<>+456(SB), Y9
 	VADDPD       Y9, Y4, Y4
 	VADDPD       Y9, Y3, Y3
 	VPSLLQ       $0x34, Y4, Y9
 	VPSLLQ       $0x34, Y3, Y10
 	VMULPD       Y9, Y8, Y8
 	VMULPD       Y10, Y7, Y7
-	VBROADCASTSD constants<>+464(SB), Y9
+	VBROADCASTSD constants<>+456(SB), Y9
 	VSUBPD       Y9, Y4, Y4
 	VSUBPD       Y9, Y3, Y3
 	VSUBPD       Y4, Y6, Y4
 	VSUBPD       Y3, Y5, Y3
-	VBROADCASTSD constants<>+464(SB), Y5
+	VBROADCASTSD constants<>+456(SB), Y5
 	VADDPD       Y5, Y4, Y4
 	VADDPD       Y5, Y3, Y3
 	VPSLLQ       $0x34, Y4, Y4
@@ -4086,10 +4094,10 @@ l163:
 	VMULPD       Y3, Y7, Y3
 	VMOVUPD      (DX), Y5
 	VMOVUPD      32(DX), Y6
-	VBROADCASTSD constants<>+296(SB), Y7
+	VBROADCASTSD constants<>+464(SB), Y7
 	VMULPD       Y4, Y5, Y4
 	VMULPD       Y3, Y6, Y3
-	VBROADCASTSD constants<>+296(SB), Y8
+	VBROADCASTSD constants<>+464(SB), Y8
 	VCMPPD       $0x00, Y8, Y5, Y5
 	VBLENDVPD    Y5, Y7, Y4, Y5
 	VCMPPD       $0x00, Y8, Y6, Y4
@@ -4126,22 +4134,24 @@ l165:
 	SUBQ         R9, R8
 	VMOVUPD      (R8), Y1
 	VMASKMOVPD   (AX), Y1, Y1
-	VBROADCASTSD constants<>+312(SB), Y2
+	VBROADCASTSD constants<>+304(SB), Y2
 	VMINPD       Y1, Y2, Y2
-	VBROADCASTSD constants<>+320(SB), Y3
+	VBROADCASTSD constants<>+312(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+328(SB), Y3
+	VBROADCASTSD constants<>+320(SB), Y3
 	VMULPD       Y3, Y2, Y3
-	VBROADCASTSD constants<>+336(SB), Y4
+	VBROADCASTSD constants<>+328(SB), Y4
 	VADDPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+336(SB), Y4
+	VBROADCASTSD constants<>+328(SB), Y4
 	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD constants<>+336(SB), Y4
+	VFNMADD231PD Y4, Y3, Y2
 	VBROADCASTSD constants<>+344(SB), Y4
 	VFNMADD231PD Y4, Y3, Y2
 	VBROADCASTSD constants<>+352(SB), Y4
-	VFNMADD231PD Y4, Y3, Y2
-	VBROADCASTSD constants<>+360(SB), Y4
 	VMOVAPD      Y4, Y4
+	VBROADCASTSD constants<>+360(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
 	VBROADCASTSD constants<>+368(SB), Y5
 	VFMADD213PD  Y5, Y2, Y4
 	VBROADCASTSD constants<>+376(SB), Y5
@@ -4164,28 +4174,26 @@ l165:
 	VFMADD213PD  Y5, Y2, Y4
 	VBROADCASTSD constants<>+448(SB), Y5
 	VFMADD213PD  Y5, Y2, Y4
-	VBROADCASTSD constants<>+456(SB), Y5
+	VBROADCASTSD constants<>+448(SB), Y5
 	VFMADD213PD  Y5, Y2, Y4
-	VBROADCASTSD constants<>+456(SB), Y5
-	VFMADD213PD  Y5, Y2, Y4
-	VBROADCASTSD constants<>+448(SB), Y2
+	VBROADCASTSD constants<>+440(SB), Y2
 	VMULPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+464(SB), Y5
+	VBROADCASTSD constants<>+456(SB), Y5
 	VADDPD       Y5, Y2, Y2
 	VPSLLQ       $0x34, Y2, Y5
 	VMULPD       Y5, Y4, Y4
-	VBROADCASTSD constants<>+464(SB), Y5
+	VBROADCASTSD constants<>+456(SB), Y5
 	VSUBPD       Y5, Y2, Y2
 	VSUBPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+464(SB), Y3
+	VBROADCASTSD constants<>+456(SB), Y3
 	VADDPD       Y3, Y2, Y2
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y2, Y4, Y2
 	VMOVUPD      (R8), Y3
 	VMASKMOVPD   (DX), Y3, Y3
-	VBROADCASTSD constants<>+296(SB), Y4
+	VBROADCASTSD constants<>+464(SB), Y4
 	VMULPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+464(SB), Y5
 	VCMPPD       $0x00, Y5, Y3, Y3
 	VBLENDVPD    Y3, Y4, Y2, Y3
 	VMOVUPD      (R8), Y2
@@ -4227,30 +4235,33 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 l167:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
-	VBROADCASTSD constants<>+312(SB), Y2
+	VBROADCASTSD constants<>+304(SB), Y2
 	VMINPD       Y0, Y2, Y0
 	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+320(SB), Y2
+	VBROADCASTSD constants<>+312(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+328(SB), Y2
+	VBROADCASTSD constants<>+320(SB), Y2
 	VMULPD       Y2, Y0, Y3
 	VMULPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+336(SB), Y4
+	VBROADCASTSD constants<>+328(SB), Y4
 	VADDPD       Y4, Y3, Y3
 	VADDPD       Y4, Y2, Y2
-	VBROADCASTSD constants<>+336(SB), Y4
+	VBROADCASTSD constants<>+328(SB), Y4
 	VSUBPD       Y4, Y3, Y3
 	VSUBPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+336(SB), Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VFNMADD231PD Y4, Y2, Y1
 	VBROADCASTSD constants<>+344(SB), Y4
 	VFNMADD231PD Y4, Y3, Y0
 	VFNMADD231PD Y4, Y2, Y1
 	VBROADCASTSD constants<>+352(SB), Y4
-	VFNMADD231PD Y4, Y3, Y0
-	VFNMADD231PD Y4, Y2, Y1
-	VBROADCASTSD constants<>+360(SB), Y4
 	VMOVAPD      Y4, Y5
 	VMOVAPD      Y4, Y4
+	VBROADCASTSD constants<>+360(SB), Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VFMADD213PD  Y6, Y1, Y4
 	VBROADCASTSD constants<>+368(SB), Y6
 	VFMADD213PD  Y6, Y0, Y5
 	VFMADD213PD  Y6, Y1, Y4
@@ -4284,28 +4295,25 @@ l167:
 	VBROADCASTSD constants<>+448(SB), Y6
 	VFMADD213PD  Y6, Y0, Y5
 	VFMADD213PD  Y6, Y1, Y4
-	VBROADCASTSD constants<>+456(SB), Y6
+	VBROADCASTSD constants<>+448(SB), Y6
 	VFMADD213PD  Y6, Y0, Y5
 	VFMADD213PD  Y6, Y1, Y4
-	VBROADCASTSD constants<>+456(SB), Y6
-	VFMADD213PD  Y6, Y0, Y5
-	VFMADD213PD  Y6, Y1, Y4
-	VBROADCASTSD constants<>+448(SB), Y0
+	VBROADCASTSD constants<>+440(SB), Y0
 	VMULPD       Y0, Y3, Y1
 	VMULPD       Y0, Y2, Y0
-	VBROADCASTSD constants<>+464(SB), Y6
+	VBROADCASTSD constants<>+456(SB), Y6
 	VADDPD       Y6, Y1, Y1
 	VADDPD       Y6, Y0, Y0
 	VPSLLQ       $0x34, Y1, Y6
 	VPSLLQ       $0x34, Y0, Y7
 	VMULPD       Y6, Y5, Y5
 	VMULPD       Y7, Y4, Y4
-	VBROADCASTSD constants<>+464(SB), Y6
+	VBROADCASTSD constants<>+456(SB), Y6
 	VSUBPD       Y6, Y1, Y1
 	VSUBPD       Y6, Y0, Y0
 	VSUBPD       Y1, Y3, Y1
 	VSUBPD       Y0, Y2, Y0
-	VBROADCASTSD constants<>+464(SB), Y2
+	VBROADCASTSD constants<>+456(SB), Y2
 	VADDPD       Y2, Y1, Y1
 	VADDPD       Y2, Y0, Y0
 	VPSLLQ       $0x34, Y1, Y1
@@ -4331,22 +4339,24 @@ l169:
 	SUBQ         SI, BX
 	VMOVUPD      (BX), Y0
 	VMASKMOVPD   (CX), Y0, Y0
-	VBROADCASTSD constants<>+312(SB), Y1
+	VBROADCASTSD constants<>+304(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VBROADCASTSD constants<>+320(SB), Y1
+	VBROADCASTSD constants<>+312(SB), Y1
 	VMAXPD       Y0, Y1, Y0
-	VBROADCASTSD constants<>+328(SB), Y1
+	VBROADCASTSD constants<>+320(SB), Y1
 	VMULPD       Y1, Y0, Y1
-	VBROADCASTSD constants<>+336(SB), Y2
+	VBROADCASTSD constants<>+328(SB), Y2
 	VADDPD       Y2, Y1, Y1
-	VBROADCASTSD constants<>+336(SB), Y2
+	VBROADCASTSD constants<>+328(SB), Y2
 	VSUBPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+336(SB), Y2
+	VFNMADD231PD Y2, Y1, Y0
 	VBROADCASTSD constants<>+344(SB), Y2
 	VFNMADD231PD Y2, Y1, Y0
 	VBROADCASTSD constants<>+352(SB), Y2
-	VFNMADD231PD Y2, Y1, Y0
-	VBROADCASTSD constants<>+360(SB), Y2
 	VMOVAPD      Y2, Y2
+	VBROADCASTSD constants<>+360(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
 	VBROADCASTSD constants<>+368(SB), Y3
 	VFMADD213PD  Y3, Y0, Y2
 	VBROADCASTSD constants<>+376(SB), Y3
@@ -4369,20 +4379,18 @@ l169:
 	VFMADD213PD  Y3, Y0, Y2
 	VBROADCASTSD constants<>+448(SB), Y3
 	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD constants<>+456(SB), Y3
+	VBROADCASTSD constants<>+448(SB), Y3
 	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD constants<>+456(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VBROADCASTSD constants<>+448(SB), Y0
+	VBROADCASTSD constants<>+440(SB), Y0
 	VMULPD       Y0, Y1, Y0
-	VBROADCASTSD constants<>+464(SB), Y3
+	VBROADCASTSD constants<>+456(SB), Y3
 	VADDPD       Y3, Y0, Y0
 	VPSLLQ       $0x34, Y0, Y3
 	VMULPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+464(SB), Y3
+	VBROADCASTSD constants<>+456(SB), Y3
 	VSUBPD       Y3, Y0, Y0
 	VSUBPD       Y0, Y1, Y0
-	VBROADCASTSD constants<>+464(SB), Y1
+	VBROADCASTSD constants<>+456(SB), Y1
 	VADDPD       Y1, Y0, Y0
 	VPSLLQ       $0x34, Y0, Y0
 	VMULPD       Y0, Y2, Y0
@@ -4423,11 +4431,11 @@ l171:
 	VPADDQ       Y2, Y3, Y2
 	VPSRLQ       $0x34, Y4, Y3
 	VPSRLQ       $0x34, Y2, Y5
-	VBROADCASTSD constants<>+336(SB), Y6
+	VBROADCASTSD constants<>+328(SB), Y6
 	VORPD        Y6, Y3, Y3
 	VORPD        Y6, Y5, Y5
 	VBROADCASTSD constants<>+592(SB), Y6
-	VBROADCASTSD constants<>+464(SB), Y7
+	VBROADCASTSD constants<>+456(SB), Y7
 	VBROADCASTSD constants<>+576(SB), Y8
 	VCMPPD       $0x01, Y8, Y0, Y9
 	VBLENDVPD    Y9, Y6, Y7, Y9
@@ -4441,7 +4449,7 @@ l171:
 	VBROADCASTSD constants<>+608(SB), Y6
 	VPADDQ       Y6, Y4, Y4
 	VPADDQ       Y6, Y2, Y2
-	VBROADCASTSD constants<>+456(SB), Y6
+	VBROADCASTSD constants<>+448(SB), Y6
 	VSUBPD       Y6, Y4, Y4
 	VSUBPD       Y6, Y2, Y2
 	VBROADCASTSD constants<>+472(SB), Y6
@@ -4496,13 +4504,13 @@ l171:
 	VCMPPD       $0x05, Y2, Y1, Y2
 	VBLENDVPD    Y2, Y1, Y11, Y2
 	VBROADCASTSD constants<>+624(SB), Y4
-	VBROADCASTSD constants<>+296(SB), Y5
+	VBROADCASTSD constants<>+464(SB), Y5
 	VCMPPD       $0x00, Y5, Y0, Y6
 	VBLENDVPD    Y6, Y4, Y3, Y6
 	VCMPPD       $0x00, Y5, Y1, Y3
 	VBLENDVPD    Y3, Y4, Y2, Y3
 	VBROADCASTSD constants<>+632(SB), Y2
-	VBROADCASTSD constants<>+296(SB), Y4
+	VBROADCASTSD constants<>+464(SB), Y4
 	VCMPPD       $0x01, Y4, Y0, Y0
 	VBLENDVPD    Y0, Y2, Y6, Y0
 	VCMPPD       $0x01, Y4, Y1, Y1
@@ -4534,10 +4542,10 @@ l173:
 	VBROADCASTSD constants<>+584(SB), Y1
 	VPADDQ       Y1, Y2, Y1
 	VPSRLQ       $0x34, Y1, Y2
-	VBROADCASTSD constants<>+336(SB), Y3
+	VBROADCASTSD constants<>+328(SB), Y3
 	VORPD        Y3, Y2, Y2
 	VBROADCASTSD constants<>+592(SB), Y3
-	VBROADCASTSD constants<>+464(SB), Y4
+	VBROADCASTSD constants<>+456(SB), Y4
 	VBROADCASTSD constants<>+576(SB), Y5
 	VCMPPD       $0x01, Y5, Y0, Y5
 	VBLENDVPD    Y5, Y3, Y4, Y5
@@ -4546,7 +4554,7 @@ l173:
 	VANDPD       Y3, Y1, Y1
 	VBROADCASTSD constants<>+608(SB), Y3
 	VPADDQ       Y3, Y1, Y1
-	VBROADCASTSD constants<>+456(SB), Y3
+	VBROADCASTSD constants<>+448(SB), Y3
 	VSUBPD       Y3, Y1, Y1
 	VBROADCASTSD constants<>+472(SB), Y3
 	VADDPD       Y3, Y1, Y3
@@ -4581,11 +4589,11 @@ l173:
 	VCMPPD       $0x05, Y1, Y0, Y1
 	VBLENDVPD    Y1, Y0, Y5, Y1
 	VBROADCASTSD constants<>+624(SB), Y2
-	VBROADCASTSD constants<>+296(SB), Y3
+	VBROADCASTSD constants<>+464(SB), Y3
 	VCMPPD       $0x00, Y3, Y0, Y3
 	VBLENDVPD    Y3, Y2, Y1, Y3
 	VBROADCASTSD constants<>+632(SB), Y1
-	VBROADCASTSD constants<>+296(SB), Y2
+	VBROADCASTSD constants<>+464(SB), Y2
 	VCMPPD       $0x01, Y2, Y0, Y0
 	VBLENDVPD    Y0, Y1, Y3, Y0
 	VMOVUPD      (BX), Y1
@@ -4612,33 +4620,36 @@ TEXT ·softplusAVX2(SB), NOSPLIT, $0-48
 l175:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
-	VBROADCASTSD constants<>+304(SB), Y2
+	VBROADCASTSD constants<>+296(SB), Y2
 	VORPD        Y2, Y0, Y3
 	VORPD        Y2, Y1, Y2
-	VBROADCASTSD constants<>+312(SB), Y4
+	VBROADCASTSD constants<>+304(SB), Y4
 	VMINPD       Y3, Y4, Y3
 	VMINPD       Y2, Y4, Y2
-	VBROADCASTSD constants<>+320(SB), Y4
+	VBROADCASTSD constants<>+312(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	VMAXPD       Y2, Y4, Y2
-	VBROADCASTSD constants<>+328(SB), Y4
+	VBROADCASTSD constants<>+320(SB), Y4
 	VMULPD       Y4, Y3, Y5
 	VMULPD       Y4, Y2, Y4
-	VBROADCASTSD constants<>+336(SB), Y6
+	VBROADCASTSD constants<>+328(SB), Y6
 	VADDPD       Y6, Y5, Y5
 	VADDPD       Y6, Y4, Y4
-	VBROADCASTSD constants<>+336(SB), Y6
+	VBROADCASTSD constants<>+328(SB), Y6
 	VSUBPD       Y6, Y5, Y5
 	VSUBPD       Y6, Y4, Y4
+	VBROADCASTSD constants<>+336(SB), Y6
+	VFNMADD231PD Y6, Y5, Y3
+	VFNMADD231PD Y6, Y4, Y2
 	VBROADCASTSD constants<>+344(SB), Y6
 	VFNMADD231PD Y6, Y5, Y3
 	VFNMADD231PD Y6, Y4, Y2
 	VBROADCASTSD constants<>+352(SB), Y6
-	VFNMADD231PD Y6, Y5, Y3
-	VFNMADD231PD Y6, Y4, Y2
-	VBROADCASTSD constants<>+360(SB), Y6
 	VMOVAPD      Y6, Y7
 	VMOVAPD      Y6, Y6
+	VBROADCASTSD constants<>+360(SB), Y8
+	VFMADD213PD  Y8, Y3, Y7
+	VFMADD213PD  Y8, Y2, Y6
 	VBROADCASTSD constants<>+368(SB), Y8
 	VFMADD213PD  Y8, Y3, Y7
 	VFMADD213PD  Y8, Y2, Y6
@@ -4672,48 +4683,45 @@ l175:
 	VBROADCASTSD constants<>+448(SB), Y8
 	VFMADD213PD  Y8, Y3, Y7
 	VFMADD213PD  Y8, Y2, Y6
-	VBROADCASTSD constants<>+456(SB), Y8
+	VBROADCASTSD constants<>+448(SB), Y8
 	VFMADD213PD  Y8, Y3, Y7
 	VFMADD213PD  Y8, Y2, Y6
-	VBROADCASTSD constants<>+456(SB), Y8
-	VFMADD213PD  Y8, Y3, Y7
-	VFMADD213PD  Y8, Y2, Y6
-	VBROADCASTSD constants<>+448(SB), Y2
+	VBROADCASTSD constants<>+440(SB), Y2
 	VMULPD       Y2, Y5, Y3
 	VMULPD       Y2, Y4, Y2
-	VBROADCASTSD constants<>+464(SB), Y8
+	VBROADCASTSD constants<>+456(SB), Y8
 	VADDPD       Y8, Y3, Y3
 	VADDPD       Y8, Y2, Y2
 	VPSLLQ       $0x34, Y3, Y8
 	VPSLLQ       $0x34, Y2, Y9
 	VMULPD       Y8, Y7, Y7
 	VMULPD       Y9, Y6, Y6
-	VBROADCASTSD constants<>+464(SB), Y8
+	VBROADCASTSD constants<>+456(SB), Y8
 	VSUBPD       Y8, Y3, Y3
 	VSUBPD       Y8, Y2, Y2
 	VSUBPD       Y3, Y5, Y3
 	VSUBPD       Y2, Y4, Y2
-	VBROADCASTSD constants<>+464(SB), Y4
+	VBROADCASTSD constants<>+456(SB), Y4
 	VADDPD       Y4, Y3, Y3
 	VADDPD       Y4, Y2, Y2
 	VPSLLQ       $0x34, Y3, Y3
 	VPSLLQ       $0x34, Y2, Y2
 	VMULPD       Y3, Y7, Y3
 	VMULPD       Y2, Y6, Y2
-	VBROADCASTSD constants<>+456(SB), Y4
+	VBROADCASTSD constants<>+448(SB), Y4
 	VSUBPD       Y4, Y3, Y5
 	VSUBPD       Y4, Y2, Y4
-	VBROADCASTSD constants<>+448(SB), Y6
+	VBROADCASTSD constants<>+440(SB), Y6
 	VMULPD       Y6, Y5, Y5
 	VMULPD       Y6, Y4, Y4
-	VBROADCASTSD constants<>+448(SB), Y6
+	VBROADCASTSD constants<>+440(SB), Y6
 	VCMPPD       $0x01, Y6, Y3, Y7
 	VBLENDVPD    Y7, Y3, Y5, Y7
 	VCMPPD       $0x01, Y6, Y2, Y5
 	VBLENDVPD    Y5, Y2, Y4, Y5
-	VBROADCASTSD constants<>+296(SB), Y4
-	VBROADCASTSD constants<>+456(SB), Y6
-	VBROADCASTSD constants<>+448(SB), Y8
+	VBROADCASTSD constants<>+464(SB), Y4
+	VBROADCASTSD constants<>+448(SB), Y6
+	VBROADCASTSD constants<>+440(SB), Y8
 	VCMPPD       $0x01, Y8, Y3, Y3
 	VBLENDVPD    Y3, Y4, Y6, Y3
 	VCMPPD       $0x01, Y8, Y2, Y2
@@ -4764,7 +4772,7 @@ l175:
 	VBROADCASTSD constants<>+560(SB), Y4
 	VFMADD231PD  Y4, Y3, Y10
 	VFMADD231PD  Y4, Y2, Y11
-	VBROADCASTSD constants<>+296(SB), Y2
+	VBROADCASTSD constants<>+464(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMAXPD       Y1, Y2, Y1
 	VADDPD       Y0, Y10, Y0
@@ -4788,24 +4796,26 @@ l177:
 	SUBQ         SI, BX
 	VMOVUPD      (BX), Y0
 	VMASKMOVPD   (CX), Y0, Y0
-	VBROADCASTSD constants<>+304(SB), Y1
+	VBROADCASTSD constants<>+296(SB), Y1
 	VORPD        Y1, Y0, Y1
-	VBROADCASTSD constants<>+312(SB), Y2
+	VBROADCASTSD constants<>+304(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+320(SB), Y2
+	VBROADCASTSD constants<>+312(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+328(SB), Y2
+	VBROADCASTSD constants<>+320(SB), Y2
 	VMULPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+336(SB), Y3
+	VBROADCASTSD constants<>+328(SB), Y3
 	VADDPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+336(SB), Y3
+	VBROADCASTSD constants<>+328(SB), Y3
 	VSUBPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+336(SB), Y3
+	VFNMADD231PD Y3, Y2, Y1
 	VBROADCASTSD constants<>+344(SB), Y3
 	VFNMADD231PD Y3, Y2, Y1
 	VBROADCASTSD constants<>+352(SB), Y3
-	VFNMADD231PD Y3, Y2, Y1
-	VBROADCASTSD constants<>+360(SB), Y3
 	VMOVAPD      Y3, Y3
+	VBROADCASTSD constants<>+360(SB), Y4
+	VFMADD213PD  Y4, Y1, Y3
 	VBROADCASTSD constants<>+368(SB), Y4
 	VFMADD213PD  Y4, Y1, Y3
 	VBROADCASTSD constants<>+376(SB), Y4
@@ -4828,33 +4838,31 @@ l177:
 	VFMADD213PD  Y4, Y1, Y3
 	VBROADCASTSD constants<>+448(SB), Y4
 	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD constants<>+456(SB), Y4
+	VBROADCASTSD constants<>+448(SB), Y4
 	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD constants<>+456(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD constants<>+448(SB), Y1
+	VBROADCASTSD constants<>+440(SB), Y1
 	VMULPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+464(SB), Y4
+	VBROADCASTSD constants<>+456(SB), Y4
 	VADDPD       Y4, Y1, Y1
 	VPSLLQ       $0x34, Y1, Y4
 	VMULPD       Y4, Y3, Y3
-	VBROADCASTSD constants<>+464(SB), Y4
+	VBROADCASTSD constants<>+456(SB), Y4
 	VSUBPD       Y4, Y1, Y1
 	VSUBPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+464(SB), Y2
+	VBROADCASTSD constants<>+456(SB), Y2
 	VADDPD       Y2, Y1, Y1
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y3, Y1
-	VBROADCASTSD constants<>+456(SB), Y2
+	VBROADCASTSD constants<>+448(SB), Y2
 	VSUBPD       Y2, Y1, Y2
-	VBROADCASTSD constants<>+448(SB), Y3
+	VBROADCASTSD constants<>+440(SB), Y3
 	VMULPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+448(SB), Y3
+	VBROADCASTSD constants<>+440(SB), Y3
 	VCMPPD       $0x01, Y3, Y1, Y3
 	VBLENDVPD    Y3, Y1, Y2, Y3
-	VBROADCASTSD constants<>+296(SB), Y2
-	VBROADCASTSD constants<>+456(SB), Y4
-	VBROADCASTSD constants<>+448(SB), Y5
+	VBROADCASTSD constants<>+464(SB), Y2
+	VBROADCASTSD constants<>+448(SB), Y4
+	VBROADCASTSD constants<>+440(SB), Y5
 	VCMPPD       $0x01, Y5, Y1, Y1
 	VBLENDVPD    Y1, Y2, Y4, Y1
 	VBROADCASTSD constants<>+472(SB), Y2
@@ -4886,7 +4894,7 @@ l177:
 	VFMADD231PD  Y4, Y2, Y5
 	VBROADCASTSD constants<>+560(SB), Y2
 	VFMADD231PD  Y2, Y1, Y5
-	VBROADCASTSD constants<>+296(SB), Y1
+	VBROADCASTSD constants<>+464(SB), Y1
 	VMAXPD       Y0, Y1, Y0
 	VADDPD       Y0, Y5, Y0
 	VMOVUPD      (BX), Y1
@@ -4962,7 +4970,7 @@ TEXT ·peakAVX2(SB), NOSPLIT, $0-16
 	VXORPD       Y9, Y9, Y9
 	VXORPD       Y10, Y10, Y10
 	VXORPD       Y11, Y11, Y11
-	VBROADCASTSD constants<>+448(SB), Y12
+	VBROADCASTSD constants<>+440(SB), Y12
 	VBROADCASTSD constants<>+640(SB), Y13
 	MOVQ         rounds+0(FP), AX
 	CMPQ         AX, $+1

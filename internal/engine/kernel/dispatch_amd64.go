@@ -108,7 +108,7 @@ func transformAVX512(dst []float64, dstStride int, x []float64, stride, cols, ro
 //go:noescape
 func transformAVX2(dst []float64, dstStride int, x []float64, stride, cols, rows int, lower []float64)
 
-func shift(column []float64, c float64) float64 {
+func shift(column []float64, c float64) (largest, sum, squares float64) {
 	switch path {
 	case avx512:
 		return shiftAVX512(column, c)
@@ -120,10 +120,10 @@ func shift(column []float64, c float64) float64 {
 }
 
 //go:noescape
-func shiftAVX512(column []float64, c float64) float64
+func shiftAVX512(column []float64, c float64) (largest, sum, squares float64)
 
 //go:noescape
-func shiftAVX2(column []float64, c float64) float64
+func shiftAVX2(column []float64, c float64) (largest, sum, squares float64)
 
 func logistic(eta, successes, failures, slope, curve []float64) float64 {
 	switch path {

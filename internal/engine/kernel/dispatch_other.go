@@ -30,7 +30,7 @@ func transform(dst []float64, dstStride int, x []float64, stride, cols, rows int
 	transformGo(dst, dstStride, x, stride, cols, rows, lower)
 }
 
-func shift(column []float64, c float64) float64 {
+func shift(column []float64, c float64) (largest, sum, squares float64) {
 	return shiftGo(column, c)
 }
 

@@ -22,7 +22,7 @@ func stay(cached []float64) *lookahead {
 func (s *Scratch) lookahead(x matrix.Block) lookahead {
 	next := s.next
 	s.next = nil
-	if next == nil || x.Cols > wideBlock/3 { // two blocks must fit in the cache
+	if next == nil || x.Cols > wideBlock {
 		return *stay(x.Data)
 	}
 	panels := divideUp(x.Cols, panelCols)

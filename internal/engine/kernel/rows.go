@@ -71,5 +71,16 @@ func Transform(dst, x matrix.Block, lower []float64) {
 	transform(entries(dst), dst.Stride, entries(x), x.Stride, x.Cols, x.Rows, first(lower, x.Cols*x.Cols))
 }
 
-// Shift subtracts c from column and returns the largest magnitude left, or NaN if one is left.
-func Shift(column []float64, c float64) (maxAbs float64) { return shift(column, c) }
+// Moments describes some numbers. Each field is NaN if one of them is.
+type Moments struct{ Largest, Sum, Squares float64 } // the largest magnitude, and the sums of the first two powers
+
+// Join returns the moments of both sets of numbers.
+func (m Moments) Join(other Moments) Moments {
+	return Moments{max(m.Largest, other.Largest), m.Sum + other.Sum, m.Squares + other.Squares}
+}
+
+// Shift subtracts c from column, and describes what is left.
+func Shift(column []float64, c float64) Moments {
+	largest, sum, squares := shift(column, c)
+	return Moments{largest + min(0, squares), sum, squares}
+}

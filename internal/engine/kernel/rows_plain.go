@@ -101,13 +101,15 @@ func transformGo(dst []float64, dstStride int, x []float64, stride, cols, rows i
 	}
 }
 
-func shiftGo(column []float64, c float64) float64 {
-	var largest uint64 // magnitudes are in the order of their bits, with NaN last
+// shiftGo subtracts c from column and describes what is left. The largest magnitude may miss a NaN.
+func shiftGo(column []float64, c float64) (largest, sum, squares float64) {
 	for i, v := range column {
-		column[i] = v - c
-		largest = max(largest, math.Float64bits(v-c)&^(1<<63))
+		v -= c
+		if column[i], sum, squares = v, sum+v, squares+v*v; math.Abs(v) > largest {
+			largest = math.Abs(v)
+		}
 	}
-	return math.Float64frombits(largest)
+	return largest, sum, squares
 }
 
 // peakGo runs independent multiply-adds on registers, for the benchmarks, and returns the flops in a round.

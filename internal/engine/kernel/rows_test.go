@@ -75,18 +75,18 @@ func TestShift(t *testing.T) {
 		a := newArena()
 		for n := range 301 {
 			column := a.floats(n)
-			want, largest := make([]float64, n), 0.0
+			want, largest, sum, squares := make([]float64, n), 0.0, 0.0, 0.0
 			for i := range column {
 				column[i] += 100
 				want[i] = column[i] - 100.25
-				largest = max(largest, math.Abs(want[i]))
+				largest, sum, squares = max(largest, math.Abs(want[i])), sum+want[i], squares+want[i]*want[i]
 			}
-			if got := Shift(column, 100.25); got != largest || !slices.Equal(column, want) {
-				t.Fatalf("%d rows: largest %v, want %v", n, got, largest)
+			if got := Shift(column, 100.25); got.Largest != largest || math.Abs(got.Sum-sum)+math.Abs(got.Squares-squares) > 1e-11 || !slices.Equal(column, want) {
+				t.Fatalf("%d rows: got %v, want %v", n, got, Moments{largest, sum, squares})
 			}
 			for _, special := range []float64{math.Inf(-1), math.NaN()}[:min(n, 2)] {
 				column[a.IntN(n)] = special
-				if got := Shift(column, 1); !same(got, -special) {
+				if got := Shift(column, 1).Largest; !same(got, -special) {
 					t.Fatalf("%d rows with %v: largest %v", n, special, got)
 				}
 			}

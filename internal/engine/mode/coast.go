@@ -15,36 +15,54 @@ import (
 const coastingDim = 56
 
 // coast spares a wide regression most of its Hessians. It takes L-BFGS steps (Nocedal, 1980) in the whitened coordinates
-// of a rough factor while they descend, and evaluates the Hessian only at the last. It returns nil if it did not move.
-func coast(run *kernel.Runner, from *model.Point, f *linear.Factor) *model.Point {
-	ridge, ok := from.Posterior.Likelihood.(*model.Ridge)
-	if !ok || ridge.Reach == nil || f.Dim() < coastingDim {
-		return nil
+// of a rough factor, from a point that needs only a gradient. It returns where it stopped, or nil if it did not move, and
+// whether that seems to lie within goal deviations of the mode.
+//
+// It gives up when the squared sine of the angle between a step and the gradient's change passes misfit. That is about
+// the variance of the whitened Hessian's eigenvalues, and the square of the rate of convergence.
+func coast(run *kernel.Runner, from *model.Point, f *linear.Factor, goal, misfit float64) (theta []float64, arrived bool) {
+	if f == nil || !from.Finite() {
+		return nil, false
 	}
 	var history []secant
 	at, gradient := from, f.Whiten(from.Gradient)
-	for len(history) < 16+f.Dim()/8 && floats.Norm(gradient, 2) > tolerance*math.Sqrt(float64(f.Dim()))/2 {
+	before, last := math.NaN(), math.NaN() // the distances of the last two points
+	for len(history) < 16+f.Dim()/8 {
 		step := quasiNewtonStep(gradient, history)
-		theta := f.Colour(step)
-		floats.Add(theta, at.Theta)
-		next := at.Posterior.With(run, theta, ridge.Slope(run, theta))
+		distance, ahead := math.Sqrt(-floats.Dot(gradient, step)), f.Colour(step)
+		if floats.Add(ahead, at.Theta); distance <= 0.7*goal {
+			return theta, true
+		}
+		// The last step is taken on trust, as the Hessian's pass gives the gradient too.
+		if distance*max(distance/last, last/before) <= 0.5*goal {
+			return ahead, true
+		}
+		next := slopeAt(run, at.Posterior, ahead)
 		if !descends(at, next) {
 			break
 		}
 		previous := gradient
-		at, gradient = next, f.Whiten(next.Gradient)
+		at, theta, gradient, before, last = next, ahead, f.Whiten(next.Gradient), last, distance
 		change := floats.SubTo(make([]float64, len(step)), gradient, previous)
-		curvature := floats.Dot(step, change)
-		// Where the curvature has fallen this far, as on separated data, the Hessian is out of date.
-		if !(curvature > 0.05*floats.Dot(step, step)) {
+		curvature, length := floats.Dot(step, change), floats.Dot(step, step)
+		// Where the curvature has fallen this far, as on separated data, the factor is out of date.
+		if !(curvature > 0.05*length && curvature*curvature >= (1-misfit)*length*floats.Dot(change, change)) {
 			break
 		}
 		history = append(history, secant{step, change, curvature})
 	}
-	if at == from {
-		return nil
-	}
-	return at.Posterior.At(run, at.Theta)
+	return theta, false
+}
+
+// coasts reports whether a posterior is a regression's, and wide enough to coast.
+func coasts(p model.Posterior) bool {
+	ridge, ok := p.Likelihood.(*model.Ridge)
+	return ok && len(ridge.Reach) >= coastingDim
+}
+
+// slopeAt evaluates a regression's posterior without its Hessian.
+func slopeAt(run *kernel.Runner, p model.Posterior, theta []float64) *model.Point {
+	return p.With(run, theta, p.Likelihood.(*model.Ridge).Slope(run, theta))
 }
 
 // secant is a step, the gradient's change over it, and their product.

@@ -28,6 +28,9 @@ func move(run *kernel.Runner, fit *Fit) float64 {
 			return crude
 		}
 		moves := linear.Apply(run, l.Design, step)
+		if largest := linear.Largest(moves); largest <= moveTolerance {
+			return largest
+		}
 		for i, curve := range l.Curves(run, fit.Theta) {
 			if curve == 0 {
 				moves[i] = 0

@@ -15,6 +15,9 @@ const (
 	firstRecession = 8
 )
 
+// goalFor is the tolerance on the decrement in d dimensions.
+func goalFor(d int) float64 { return tolerance * math.Sqrt(float64(d)) }
+
 // Find returns the Gaussian at the model's mode. Its error is a *model.Error that says why there is none.
 func Find(run *kernel.Runner, m *model.Model) (*Fit, error) {
 	if m.Convex() {
@@ -40,7 +43,7 @@ func converge(run *kernel.Runner, m *model.Model, from *model.Point) (*Fit, erro
 	if !from.Finite() {
 		return nil, m.Fault(model.NoMode, "the likelihood overflows float64 wherever the search starts; check the offsets, which are on the log scale")
 	}
-	n := newNewton(run, from)
+	n := newNewton(run, from, goalFor(len(from.Theta)))
 	regression := m.Regression()
 	if n.fit == nil && regression != nil && m.Penalty == nil {
 		if err := collinear(run, m, from); err != nil {
@@ -50,7 +53,7 @@ func converge(run *kernel.Runner, m *model.Model, from *model.Point) (*Fit, erro
 	lastDecrement, lastMove := math.Inf(1), math.Inf(1)
 	for steps := range maxSteps {
 		if fit := n.fit; fit != nil {
-			if settled(fit.Decrement, &lastDecrement, tolerance*math.Sqrt(float64(fit.Dim())), min(1, fit.GradientError+fit.Grain())) &&
+			if settled(fit.Decrement, &lastDecrement, n.goal, min(1, fit.GradientError+fit.Grain())) &&
 				settled(move(run, fit), &lastMove, moveTolerance, 0.01) && proved(run, m, fit) {
 				return fit, outside(m, fit.Theta)
 			}

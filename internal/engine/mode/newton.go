@@ -15,11 +15,12 @@ type newton struct {
 	run     *kernel.Runner
 	at      *model.Point
 	fit     *Fit    // at the point; nil where the Hessian is not positive definite
+	goal    float64 // the decrement at which to stop
 	damping float64 // that the last damped step took
 }
 
-func newNewton(run *kernel.Runner, at *model.Point) *newton {
-	return &newton{run: run, at: at, fit: At(run, at), damping: 1}
+func newNewton(run *kernel.Runner, at *model.Point, goal float64) *newton {
+	return &newton{run: run, at: at, fit: At(run, at), goal: goal, damping: 1}
 }
 
 // metric returns a curvature that never vanishes, for the likelihoods whose Hessian can underflow.
@@ -38,8 +39,10 @@ func metric(l model.Likelihood) (linear.Squares, bool) {
 // advance takes one step, and reports whether it found one.
 func (n *newton) advance() bool {
 	var next *model.Point
-	if n.fit != nil {
-		next = coast(n.run, n.at, n.fit.Factor)
+	if p := n.at.Posterior; n.fit != nil && coasts(p) {
+		if theta, _ := coast(n.run, n.at, n.fit.Factor, n.goal, 1); theta != nil {
+			next = p.At(n.run, theta)
+		}
 	}
 	if n.fit != nil && next == nil {
 		next = n.search(n.fit.Step(), 3)
@@ -134,7 +137,7 @@ func Approach(run *kernel.Runner, at *model.Point, tolerance float64) *Fit {
 }
 
 func approach(run *kernel.Runner, at *model.Point, tolerance float64, steps int) *Fit {
-	n := newNewton(run, at)
+	n := newNewton(run, at, tolerance)
 	for range steps {
 		if n.fit != nil && n.fit.Decrement <= tolerance {
 			return n.fit

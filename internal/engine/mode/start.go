@@ -10,31 +10,86 @@ import (
 	"laplaced/internal/engine/model"
 )
 
-// start evaluates the posterior where the descent begins. A tall regression begins at the mode of a sample of its rows,
-// and a wide one coasts on a sample's Hessian.
+// uncorrelatedMisfit is the misfit at which a diagonal factor loses to a Hessian. Sampling alone gives it d/rows.
+const uncorrelatedMisfit = 0.3
+
+// start evaluates the posterior where the descent begins. A tall regression begins at the mode of a sample of its rows.
+// A wide one coasts: on its columns' variances for as long as they serve, and then on a sample's Hessian.
 func start(run *kernel.Runner, p model.Posterior) *model.Point {
 	cold := p.Likelihood.Start()
 	ridge, ok := p.Likelihood.(*model.Ridge)
 	if !ok || ridge.Reach == nil {
 		return p.At(run, cold)
 	}
-	d := len(cold)
-	if sample, stride := thinned(p, ridge, max(2048, 40*d)); stride >= 4 {
-		noise := math.Sqrt(float64(stride * d)) // how far the sample's mode lies from the true one
-		if fit := Approach(run, sample.At(run, cold), noise); fit != nil {
-			floats.Add(fit.Theta, fit.Step())
-			if warm := p.At(run, fit.Theta); warm.Finite() && floats.Norm(fit.Factor.Whiten(warm.Gradient), 2) <= 30*noise {
-				return warm
-			}
+	if sample, stride := thinned(p, ridge, max(2048, 40*len(cold))); stride >= 4 {
+		if warm := startTall(run, p, sample, math.Sqrt(float64(stride*len(cold)))); warm != nil {
+			return warm
 		}
-	} else if sample, stride := thinned(p, ridge, 20*d); stride >= 2 && d >= coastingDim {
-		if rough, from := At(run, sample.At(run, cold)), p.With(run, cold, ridge.Slope(run, cold)); rough != nil && from.Finite() {
-			if at := coast(run, from, rough.Factor); at != nil {
-				return at
+	} else if coasts(p) {
+		return p.At(run, startWide(run, p, ridge))
+	}
+	return p.At(run, cold)
+}
+
+// startTall takes how far the sample's mode lies from the true one. It returns nil if the sample misleads.
+func startTall(run *kernel.Runner, p, sample model.Posterior, noise float64) *model.Point {
+	cold := p.Likelihood.Start()
+	near := func(at *model.Point, f *linear.Factor) bool {
+		return at.Finite() && floats.Norm(f.Whiten(at.Gradient), 2) <= 30*noise
+	}
+	if coasts(p) {
+		from := slopeAt(run, sample, cold)
+		f := uncorrelated(run, from)
+		if theta, arrived := coast(run, from, f, noise/4, uncorrelatedMisfit); arrived {
+			if warm := slopeAt(run, p, orElse(theta, cold)); near(warm, f) {
+				theta, _ = coast(run, warm, f, goalFor(len(cold)), uncorrelatedMisfit)
+				return p.At(run, orElse(theta, warm.Theta))
 			}
 		}
 	}
-	return p.At(run, cold)
+	if fit := Approach(run, sample.At(run, cold), noise); fit != nil {
+		floats.Add(fit.Theta, fit.Step())
+		if warm := p.At(run, fit.Theta); near(warm, fit.Factor) {
+			return warm
+		}
+	}
+	return nil
+}
+
+func startWide(run *kernel.Runner, p model.Posterior, ridge *model.Ridge) []float64 {
+	theta := ridge.Start()
+	d := len(theta)
+	if ridge.Rows() >= 12*d {
+		from := slopeAt(run, p, theta)
+		reached, arrived := coast(run, from, uncorrelated(run, from), goalFor(d), uncorrelatedMisfit)
+		if theta = orElse(reached, theta); arrived {
+			return theta
+		}
+	}
+	if sample, stride := thinned(p, ridge, 20*d); stride >= 2 {
+		if rough := At(run, sample.At(run, theta)); rough != nil {
+			reached, _ := coast(run, slopeAt(run, p, theta), rough.Factor, goalFor(d), 1)
+			return orElse(reached, theta)
+		}
+	}
+	return theta
+}
+
+// uncorrelated factors the Hessian that a regression would have with uncorrelated columns, or returns nil.
+func uncorrelated(run *kernel.Runner, at *model.Point) *linear.Factor {
+	terms := at.Posterior.Likelihood.(*model.Ridge).Uncorrelated()
+	if terms == nil || !at.Finite() {
+		return nil
+	}
+	f, _ := linear.Factorize(run, len(at.Theta), append(terms, at.PriorCurvature()...)...)
+	return f
+}
+
+func orElse(theta, fallback []float64) []float64 {
+	if theta == nil {
+		return fallback
+	}
+	return theta
 }
 
 // thinned is the posterior of about so many of the rows, and the factor by which they are thinned.

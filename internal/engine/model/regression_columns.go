@@ -18,27 +18,32 @@ type regressionCoding struct {
 	centre    []float64
 }
 
-// apply codes x in place, and returns the largest magnitude in each working column.
-func (c *regressionCoding) apply(run *kernel.Runner, x *matrix.Matrix) []float64 {
-	p := x.Cols()
-	byBlock := make([]float64, x.Blocks()*p)
+// apply codes x in place, and describes each working column.
+func (c *regressionCoding) apply(run *kernel.Runner, x *matrix.Matrix) []kernel.Moments {
+	if c.intercept {
+		x.PrependColumn()
+	}
+	d := x.Cols()
+	byBlock := make([]kernel.Moments, x.Blocks()*d)
 	run.Each(x.Blocks(), 2*linear.Dense{Matrix: x}.BlockCost(), func(b int, _ *kernel.Scratch) {
-		block := x.Block(b)
+		block, moments, first := x.Block(b), byBlock[b*d:], d-len(c.centre)
+		if c.intercept {
+			moments[0] = kernel.Shift(block.Column(0), -1)
+		}
 		for j, centre := range c.centre {
-			byBlock[b*p+j] = kernel.Shift(block.Column(j), centre)
+			moments[first+j] = kernel.Shift(block.Column(first+j), centre)
 		}
 	})
-	reach := make([]float64, p, p+1)
+	columns := make([]kernel.Moments, d)
 	for b := range x.Blocks() {
-		for j, value := range byBlock[b*p:][:p] {
-			reach[j] = max(reach[j], value)
+		for j, moments := range byBlock[b*d:][:d] {
+			columns[j] = columns[j].Join(moments)
 		}
 	}
 	if c.intercept {
-		x.PrependOnes()
-		return slices.Insert(reach, 0, 1)
+		columns[0].Largest = 1 // even with no rows
 	}
-	return reach
+	return columns
 }
 
 // centreColumns codes the design and gives the model its coordinates.
@@ -48,7 +53,10 @@ func (r *Regression) centreColumns(run *kernel.Runner, m *Model, ridge *Ridge) e
 	if coding.intercept {
 		sampleMedians(ridge, r.X, coding.centre)
 	}
-	ridge.Reach = coding.apply(run, r.X)
+	ridge.moments, ridge.Reach = coding.apply(run, r.X), make([]float64, d)
+	for j, moments := range ridge.moments {
+		ridge.Reach[j] = moments.Largest
+	}
 	first := d - len(coding.centre)
 	for j, centre := range coding.centre {
 		reach, name := ridge.Reach[first+j], m.Names[first+j]
@@ -68,22 +76,22 @@ func (r *Regression) centreColumns(run *kernel.Runner, m *Model, ridge *Ridge) e
 // sampleMedians takes each column's median over a few observed rows. An outlier cannot move it, so centring loses no digits.
 func sampleMedians(r *Ridge, x *matrix.Matrix, medians []float64) {
 	const size = 9
-	rows := make([]int, 0, size)
+	samples, taken := make([][size]float64, len(medians)), 0
 	for k := range size {
 		for i := k * x.Rows() / size; i < (k+1)*x.Rows()/size; i++ {
 			if r.Y[i]+r.M[i] > 0 {
-				rows = append(rows, i)
+				x.Row(i, medians)
+				for j, value := range medians {
+					samples[j][taken] = value
+				}
+				taken++
 				break
 			}
 		}
 	}
-	sample := make([]float64, len(rows))
-	for j := 0; j < len(medians) && len(rows) > 0; j++ {
-		for k, i := range rows {
-			sample[k] = x.At(i, j)
-		}
-		slices.Sort(sample)
-		medians[j] = sample[len(sample)/2]
+	for j := range samples {
+		slices.Sort(samples[j][:taken])
+		medians[j] = samples[j][taken/2]
 	}
 }
 
@@ -144,8 +152,8 @@ func (m *Model) Code(run *kernel.Runner, x *matrix.Matrix, offset, exposure []fl
 	if err := checkColumns(path, x.Rows(), column{"offset", offset, offsets}, column{"exposure", exposure, positive}); err != nil {
 		return NewRows{}, err
 	}
-	for _, reach := range coding.apply(run, x) {
-		if !(math.Abs(reach) <= maxMagnitude) {
+	for _, moments := range coding.apply(run, x) {
+		if !(moments.Largest <= maxMagnitude) {
 			return NewRows{}, Invalidf(path.At("x"), "the values to predict from must stay within 1e100")
 		}
 	}

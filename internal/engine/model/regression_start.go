@@ -72,3 +72,22 @@ func absorbOffset(run *kernel.Runner, r *Ridge) []float64 {
 func (r *Ridge) Metric() linear.Squares {
 	return linear.Squares{Design: r.Design, Weights: floats.AddTo(make([]float64, r.Rows()), r.Y, r.M)}
 }
+
+// Uncorrelated is what a regression's Hessian would be at its start if its columns were uncorrelated and its rows of
+// equal weight: a diagonal plus the outer product of the columns' means. It is nil for some of a regression's rows.
+func (r *Ridge) Uncorrelated() []linear.Squares {
+	if r.moments == nil {
+		return nil
+	}
+	total := r.totalY // of the weights
+	if r.Term == (Softplus{}) {
+		total *= r.totalM / (r.totalY + r.totalM)
+	}
+	n, d := float64(r.Rows()), len(r.moments)
+	means, spreads := make([]float64, d), make([]float64, d)
+	for j, moments := range r.moments {
+		means[j] = moments.Sum / n
+		spreads[j] = total * (moments.Squares/n - 0.999*means[j]*means[j]) // which leaves an intercept a little
+	}
+	return []linear.Squares{{Design: linear.Diagonal(d, 1), Weights: spreads}, linear.Outer(total, means)}
+}

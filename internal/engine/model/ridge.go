@@ -34,6 +34,7 @@ type Ridge struct {
 	Offset []float64 // nil for none
 	Reach  []float64 // the largest magnitude in each column of a dense design
 
+	moments        []kernel.Moments // of each column of a regression's whole design
 	start          []float64
 	totalY, totalM float64
 	maxOffset      float64 // the size of what the offsets were rounded from

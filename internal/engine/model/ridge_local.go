@@ -38,8 +38,8 @@ func (r *Ridge) Survey(run *kernel.Runner, theta []float64, f *linear.Factor, to
 	run.Sum(linear.Blocks(r.Rows()), linear.SDCost(r.Design)+RowCost(r.Rows()), total, func(b int, sums []float64, s *kernel.Scratch) {
 		low, high := linear.Span(r.Rows(), b)
 		rows := r.describe(low, high, s.Floats)
+		f.BlockSD(r.Design, b, rows.SD) // first, as its arithmetic hides the wait for memory
 		r.Predict(b, rows.Eta, theta)
-		f.BlockSD(r.Design, b, rows.SD)
 		r.Term.locate(rows)
 		visit(b, rows, sums, s)
 	})
