@@ -39,9 +39,9 @@ func startTall(run *kernel.Runner, p, sample model.Posterior, noise float64) *mo
 	}
 	if coasts(p) {
 		from := slopeAt(run, sample, cold)
-		f := uncorrelated(run, from)
-		if theta, arrived := coast(run, from, f, noise/4, uncorrelatedMisfit); arrived {
-			if warm := slopeAt(run, p, orElse(theta, cold)); near(warm, f) {
+		if theta, arrived := coast(run, from, uncorrelated(run, from), noise/4, uncorrelatedMisfit); arrived {
+			warm := slopeAt(run, p, orElse(theta, cold))
+			if f := uncorrelated(run, warm); f != nil && near(warm, f) {
 				theta, _ = coast(run, warm, f, goalFor(len(cold)), uncorrelatedMisfit)
 				return p.At(run, orElse(theta, warm.Theta))
 			}
@@ -77,7 +77,7 @@ func startWide(run *kernel.Runner, p model.Posterior, ridge *model.Ridge) []floa
 
 // uncorrelated factors the Hessian that a regression would have with uncorrelated columns, or returns nil.
 func uncorrelated(run *kernel.Runner, at *model.Point) *linear.Factor {
-	terms := at.Posterior.Likelihood.(*model.Ridge).Uncorrelated()
+	terms := at.Posterior.Likelihood.(*model.Ridge).Uncorrelated(at.Theta)
 	if terms == nil || !at.Finite() {
 		return nil
 	}

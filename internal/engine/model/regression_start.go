@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"laplaced/internal/engine/kernel"
 	"laplaced/internal/engine/linear"
@@ -73,21 +74,34 @@ func (r *Ridge) Metric() linear.Squares {
 	return linear.Squares{Design: r.Design, Weights: floats.AddTo(make([]float64, r.Rows()), r.Y, r.M)}
 }
 
-// Uncorrelated is what a regression's Hessian would be at its start if its columns were uncorrelated and its rows of
-// equal weight: a diagonal plus the outer product of the columns' means. It is nil for some of a regression's rows.
-func (r *Ridge) Uncorrelated() []linear.Squares {
+// Uncorrelated is about what a regression's Hessian would be at theta if its columns were independent. A row is then
+// means + along t + a rest that the weight does not depend on, where t is the centred predictor. It is nil for some of
+// a regression's rows.
+func (r *Ridge) Uncorrelated(theta []float64) []linear.Squares {
 	if r.moments == nil {
 		return nil
 	}
-	total := r.totalY // of the weights
-	if r.Term == (Softplus{}) {
-		total *= r.totalM / (r.totalY + r.totalM)
-	}
-	n, d := float64(r.Rows()), len(r.moments)
-	means, spreads := make([]float64, d), make([]float64, d)
+	n, d := float64(r.Rows()), len(theta)
+	means, variances := make([]float64, d), make([]float64, d)
 	for j, moments := range r.moments {
 		means[j] = moments.Sum / n
-		spreads[j] = total * (moments.Squares/n - 0.999*means[j]*means[j]) // which leaves an intercept a little
+		variances[j] = moments.Squares/n - 0.999*means[j]*means[j] // which leaves an intercept a little
 	}
-	return []linear.Squares{{Design: linear.Diagonal(d, 1), Weights: spreads}, linear.Outer(total, means)}
+	var ts, weights []float64
+	for b, blocks := 0, linear.Blocks(r.Rows()); b < blocks; b += max(blocks/8, 6) {
+		_, _, curve := r.Derivatives(b, theta, new(kernel.Scratch))
+		t := repeated(-floats.Dot(means, theta), len(curve))
+		r.Design.Predict(b, t, theta)
+		ts, weights = append(ts, t...), append(weights, curve...)
+	}
+	total, along := n*stat.Mean(weights, nil), floats.MulTo(make([]float64, d), variances, theta)
+	spread := floats.Dot(along, theta)
+	plain, plainVariance := stat.PopMeanVariance(ts, nil)
+	weighted, variance := stat.PopMeanVariance(ts, weights)
+	terms := []linear.Squares{{Design: linear.Diagonal(d, 1), Weights: floats.ScaleTo(variances, total, variances)}}
+	if plainVariance > 1e-6 {
+		floats.AddScaled(means, (weighted-plain)/plainVariance, along)
+		terms = append(terms, linear.Outer(total*(min(1, variance/plainVariance)-1)/spread, along))
+	}
+	return append(terms, linear.Outer(total, means))
 }
