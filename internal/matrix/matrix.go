@@ -125,6 +125,21 @@ func (m *Matrix) AppendRows(rows int, values []float64) {
 	}
 }
 
+// Select returns a copy of some rows.
+func (m *Matrix) Select(rows []int) *Matrix {
+	part := New(len(rows), m.cols)
+	for b := range part.blocks {
+		to := part.Block(b)
+		for k, i := range rows[b*BlockRows:][:to.Rows] {
+			from := m.Block(i / BlockRows)
+			for j := range m.cols {
+				to.Data[j*to.Stride+k] = from.Data[j*from.Stride+i%BlockRows]
+			}
+		}
+	}
+	return part
+}
+
 // Gather fills dst with every step-th of values.
 func Gather(dst, values []float64, step int) {
 	for i := range dst {

@@ -115,14 +115,28 @@ func (m *machine) logistic() {
 		m.addProduct(value, m.add(l, m.atLeast(0, x)), m.load(failures))
 		add(value)
 
-		large := m.div(m.number(1), m.add(e, m.number(1)))
-		small := m.mul(e, large)
+		small, large := m.probabilities(e)
 		p, q := m.pick(x, less, 0, small, large), m.pick(x, less, 0, large, small)
 		s, f := m.load(successes), m.load(failures)
 		slope = m.mul(f, p)
 		m.subProduct(slope, s, q)
 		return slope, m.mul(m.mul(m.add(s, f), p), q)
 	})
+}
+
+func (m *machine) sigmoids() {
+	at := []operand.Mem{m.pointer("eta"), m.pointer("successes"), m.pointer("failures"), m.pointer("small"), m.pointer("curve")}
+	m.overRows(m.length("eta"), m.interleave(), at, func() {
+		small, large := m.probabilities(m.decay(m.load(at[0])))
+		m.store(at[3], small)
+		m.store(at[4], m.mul(m.mul(m.add(m.load(at[1]), m.load(at[2])), small), large))
+	})
+}
+
+// probabilities returns the sigmoids of -|x| and |x|, given decay(x).
+func (m *machine) probabilities(e vector) (small, large vector) {
+	large = m.div(m.number(1), m.add(e, m.number(1)))
+	return m.mul(e, large), large
 }
 
 func (m *machine) poisson() {
@@ -138,9 +152,17 @@ func (m *machine) poisson() {
 	})
 }
 
+func (m *machine) abs(x vector) vector { return m.apply(m.VANDPD, x, m.bits(signBit-1)) }
+
+func (m *machine) magnitude() {
+	v, sum := m.pointer("v"), m.zeros(m.interleave())
+	m.overRows(m.length("v"), len(sum), []operand.Mem{v}, func() { m.update(m.VADDPD, sum, sum[:m.width], m.abs(m.load(v))) })
+	m.result(m.reduce(m.VADDPD, sum))
+}
+
 func (m *machine) shift() {
 	column, c := m.pointer("column"), m.broadcast(m.scalar("c"))
-	width, magnitude := m.interleave(), m.bits(signBit-1)
+	width := m.interleave()
 	largest, sum, squares := m.zeros(width), m.zeros(width), m.zeros(width)
 	m.overRows(m.length("column"), width, []operand.Mem{column}, func() {
 		v := m.sub(m.load(column), c)
@@ -148,7 +170,7 @@ func (m *machine) shift() {
 		m.clearDead(v)
 		m.update(m.VADDPD, sum, sum[:m.width], v)
 		m.addProduct(squares, v, v)
-		m.update(m.VMAXPD, largest, largest[:m.width], m.apply(m.VANDPD, v, magnitude))
+		m.update(m.VMAXPD, largest, largest[:m.width], m.abs(v))
 	})
 	m.result(m.reduce(m.VMAXPD, largest), m.reduce(m.VADDPD, sum), m.reduce(m.VADDPD, squares))
 }

@@ -34,6 +34,8 @@ var kernels = []kernel{
 	{"squaredNorms", "dst, x []float64, stride, cols int, lower []float64", "", (*machine).squaredNorms},
 	{"transform", "dst []float64, dstStride int, x []float64, stride, cols, rows int, lower []float64", "", (*machine).transform},
 	{"shift", "column []float64, c float64", "(largest, sum, squares float64)", (*machine).shift},
+	{"magnitude", "v []float64", "float64", (*machine).magnitude},
+	{"sigmoids", "eta, successes, failures, small, curve []float64", "", (*machine).sigmoids},
 	{"logistic", "eta, successes, failures, slope, curve []float64", "float64", (*machine).logistic},
 	{"poisson", "eta, counts, weights, slope, curve []float64", "float64", (*machine).poisson},
 	{"exp", "dst, src []float64", "", elementwise((*machine).exp)},

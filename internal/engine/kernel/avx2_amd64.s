@@ -3513,73 +3513,74 @@ l140:
 TEXT ·shiftAVX2(SB), NOSPLIT, $0-56
 	MOVQ         column_base+0(FP), AX
 	VBROADCASTSD c+24(FP), Y0
-	VBROADCASTSD constants<>+288(SB), Y1
+	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
 	VXORPD       Y3, Y3, Y3
 	VXORPD       Y4, Y4, Y4
 	VXORPD       Y5, Y5, Y5
 	VXORPD       Y6, Y6, Y6
-	VXORPD       Y7, Y7, Y7
 	MOVQ         column_len+8(FP), CX
 	CMPQ         CX, $+8
 	JLT          l156
 
 l155:
-	VMOVUPD     (AX), Y8
-	VMOVUPD     32(AX), Y9
-	VSUBPD      Y0, Y8, Y8
-	VSUBPD      Y0, Y9, Y9
-	VMOVUPD     Y8, (AX)
-	VMOVUPD     Y9, 32(AX)
-	VADDPD      Y8, Y4, Y4
-	VADDPD      Y9, Y5, Y5
-	VFMADD231PD Y8, Y8, Y6
-	VFMADD231PD Y9, Y9, Y7
-	VANDPD      Y1, Y8, Y8
-	VANDPD      Y1, Y9, Y9
-	VMAXPD      Y8, Y2, Y2
-	VMAXPD      Y9, Y3, Y3
-	ADDQ        $+64, AX
-	SUBQ        $+8, CX
-	CMPQ        CX, $+8
-	JGE         l155
+	VMOVUPD      (AX), Y7
+	VMOVUPD      32(AX), Y8
+	VSUBPD       Y0, Y7, Y7
+	VSUBPD       Y0, Y8, Y8
+	VMOVUPD      Y7, (AX)
+	VMOVUPD      Y8, 32(AX)
+	VADDPD       Y7, Y3, Y3
+	VADDPD       Y8, Y4, Y4
+	VFMADD231PD  Y7, Y7, Y5
+	VFMADD231PD  Y8, Y8, Y6
+	VBROADCASTSD constants<>+288(SB), Y9
+	VANDPD       Y9, Y7, Y7
+	VANDPD       Y9, Y8, Y8
+	VMAXPD       Y7, Y1, Y1
+	VMAXPD       Y8, Y2, Y2
+	ADDQ         $+64, AX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+8
+	JGE          l155
 
 l156:
 	CMPQ CX, $+1
 	JLT  l158
 
 l157:
-	MOVQ        CX, BX
-	SHLQ        $0x03, BX
-	LEAQ        constants<>+256(SB), DX
-	SUBQ        BX, DX
-	VMOVUPD     (DX), Y8
-	VMASKMOVPD  (AX), Y8, Y8
-	VSUBPD      Y0, Y8, Y8
-	VMOVUPD     (DX), Y9
-	VMASKMOVPD  Y8, Y9, (AX)
-	VANDPD      (DX), Y8, Y8
-	VADDPD      Y8, Y4, Y4
-	VFMADD231PD Y8, Y8, Y6
-	VANDPD      Y1, Y8, Y8
-	VMAXPD      Y8, Y2, Y2
-	ADDQ        $+32, AX
-	SUBQ        $+4, CX
-	CMPQ        CX, $+1
-	JGE         l157
+	MOVQ         CX, BX
+	SHLQ         $0x03, BX
+	LEAQ         constants<>+256(SB), DX
+	SUBQ         BX, DX
+	VMOVUPD      (DX), Y7
+	VMASKMOVPD   (AX), Y7, Y7
+	VSUBPD       Y0, Y7, Y7
+	VMOVUPD      (DX), Y8
+	VMASKMOVPD   Y7, Y8, (AX)
+	VANDPD       (DX), Y7, Y7
+	VADDPD       Y7, Y3, Y3
+	VFMADD231PD  Y7, Y7, Y5
+	VBROADCASTSD constants<>+288(SB), Y8
+	VANDPD       Y8, Y7, Y7
+	VMAXPD       Y7, Y1, Y1
+	ADDQ         $+32, AX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+1
+	JGE          l157
 
 l158:
-	VMAXPD       Y3, Y2, Y0
+	VMAXPD       Y2, Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPD       X0, X1, X1
 	VUNPCKHPD    X1, X1, X0
 	VMAXPD       X1, X0, X0
-	VADDPD       Y5, Y4, Y1
+	VADDPD       Y4, Y3, Y1
 	VEXTRACTF128 $0x01, Y1, X2
 	VADDPD       X1, X2, X2
 	VUNPCKHPD    X2, X2, X1
 	VADDPD       X2, X1, X1
-	VADDPD       Y7, Y6, Y2
+	VADDPD       Y6, Y5, Y2
 	VEXTRACTF128 $0x01, Y2, X3
 	VADDPD       X2, X3, X3
 	VUNPCKHPD    X3, X3, X2
@@ -3587,6 +3588,289 @@ l158:
 	VMOVSD       X0, largest+32(FP)
 	VMOVSD       X1, sum+40(FP)
 	VMOVSD       X2, squares+48(FP)
+	VZEROUPPER
+	RET
+
+// func magnitudeAVX2(v []float64) float64
+// Requires: AVX
+TEXT ·magnitudeAVX2(SB), NOSPLIT, $0-32
+	MOVQ   v_base+0(FP), AX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   v_len+8(FP), CX
+	CMPQ   CX, $+8
+	JLT    l160
+
+l159:
+	VMOVUPD      (AX), Y2
+	VMOVUPD      32(AX), Y3
+	VBROADCASTSD constants<>+288(SB), Y4
+	VANDPD       Y4, Y2, Y2
+	VANDPD       Y4, Y3, Y3
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+	ADDQ         $+64, AX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+8
+	JGE          l159
+
+l160:
+	CMPQ CX, $+1
+	JLT  l162
+
+l161:
+	MOVQ         CX, BX
+	SHLQ         $0x03, BX
+	LEAQ         constants<>+256(SB), DX
+	SUBQ         BX, DX
+	VMOVUPD      (DX), Y2
+	VMASKMOVPD   (AX), Y2, Y2
+	VBROADCASTSD constants<>+288(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	ADDQ         $+32, AX
+	SUBQ         $+4, CX
+	CMPQ         CX, $+1
+	JGE          l161
+
+l162:
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPD       X1, X0, X0
+	VMOVSD       X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func sigmoidsAVX2(eta []float64, successes []float64, failures []float64, small []float64, curve []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·sigmoidsAVX2(SB), NOSPLIT, $0-120
+	MOVQ eta_base+0(FP), AX
+	MOVQ successes_base+24(FP), CX
+	MOVQ failures_base+48(FP), DX
+	MOVQ small_base+72(FP), BX
+	MOVQ curve_base+96(FP), SI
+	MOVQ eta_len+8(FP), DI
+	CMPQ DI, $+8
+	JLT  l164
+
+l163:
+	VMOVUPD      (AX), Y0
+	VMOVUPD      32(AX), Y1
+	VBROADCASTSD constants<>+296(SB), Y2
+	VORPD        Y2, Y0, Y0
+	VORPD        Y2, Y1, Y1
+	VBROADCASTSD constants<>+304(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMINPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+312(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+320(SB), Y2
+	VMULPD       Y2, Y0, Y3
+	VMULPD       Y2, Y1, Y2
+	VBROADCASTSD constants<>+328(SB), Y4
+	VADDPD       Y4, Y3, Y3
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+328(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VSUBPD       Y4, Y2, Y2
+	VBROADCASTSD constants<>+336(SB), Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VFNMADD231PD Y4, Y2, Y1
+	VBROADCASTSD constants<>+344(SB), Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VFNMADD231PD Y4, Y2, Y1
+	VBROADCASTSD constants<>+352(SB), Y4
+	VMOVAPD      Y4, Y5
+	VMOVAPD      Y4, Y4
+	VBROADCASTSD constants<>+360(SB), Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VFMADD213PD  Y6, Y1, Y4
+	VBROADCASTSD constants<>+368(SB), Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VFMADD213PD  Y6, Y1, Y4
+	VBROADCASTSD constants<>+376(SB), Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VFMADD213PD  Y6, Y1, Y4
+	VBROADCASTSD constants<>+384(SB), Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VFMADD213PD  Y6, Y1, Y4
+	VBROADCASTSD constants<>+392(SB), Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VFMADD213PD  Y6, Y1, Y4
+	VBROADCASTSD constants<>+400(SB), Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VFMADD213PD  Y6, Y1, Y4
+	VBROADCASTSD constants<>+408(SB), Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VFMADD213PD  Y6, Y1, Y4
+	VBROADCASTSD constants<>+416(SB), Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VFMADD213PD  Y6, Y1, Y4
+	VBROADCASTSD constants<>+424(SB), Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VFMADD213PD  Y6, Y1, Y4
+	VBROADCASTSD constants<>+432(SB), Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VFMADD213PD  Y6, Y1, Y4
+	VBROADCASTSD constants<>+440(SB), Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VFMADD213PD  Y6, Y1, Y4
+	VBROADCASTSD constants<>+448(SB), Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VFMADD213PD  Y6, Y1, Y4
+	VBROADCASTSD constants<>+448(SB), Y6
+	VFMADD213PD  Y6, Y0, Y5
+	VFMADD213PD  Y6, Y1, Y4
+	VBROADCASTSD constants<>+440(SB), Y0
+	VMULPD       Y0, Y3, Y1
+	VMULPD       Y0, Y2, Y0
+	VBROADCASTSD constants<>+456(SB), Y6
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y6, Y0, Y0
+	VPSLLQ       $0x34, Y1, Y6
+	VPSLLQ       $0x34, Y0, Y7
+	VMULPD       Y6, Y5, Y5
+	VMULPD       Y7, Y4, Y4
+	VBROADCASTSD constants<>+456(SB), Y6
+	VSUBPD       Y6, Y1, Y1
+	VSUBPD       Y6, Y0, Y0
+	VSUBPD       Y1, Y3, Y1
+	VSUBPD       Y0, Y2, Y0
+	VBROADCASTSD constants<>+456(SB), Y2
+	VADDPD       Y2, Y1, Y1
+	VADDPD       Y2, Y0, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VPSLLQ       $0x34, Y0, Y0
+	VMULPD       Y1, Y5, Y1
+	VMULPD       Y0, Y4, Y0
+	VBROADCASTSD constants<>+448(SB), Y2
+	VBROADCASTSD constants<>+448(SB), Y3
+	VADDPD       Y3, Y1, Y4
+	VADDPD       Y3, Y0, Y3
+	VDIVPD       Y4, Y2, Y4
+	VDIVPD       Y3, Y2, Y2
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (BX)
+	VMOVUPD      Y0, 32(BX)
+	VMOVUPD      (CX), Y3
+	VMOVUPD      32(CX), Y5
+	VMOVUPD      (DX), Y6
+	VMOVUPD      32(DX), Y7
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y7, Y5, Y5
+	VMULPD       Y1, Y3, Y1
+	VMULPD       Y0, Y5, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (SI)
+	VMOVUPD      Y0, 32(SI)
+	ADDQ         $+64, AX
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	ADDQ         $+64, SI
+	SUBQ         $+8, DI
+	CMPQ         DI, $+8
+	JGE          l163
+
+l164:
+	CMPQ DI, $+1
+	JLT  l166
+
+l165:
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
+	LEAQ         constants<>+256(SB), R8
+	SUBQ         R9, R8
+	VMOVUPD      (R8), Y0
+	VMASKMOVPD   (AX), Y0, Y0
+	VBROADCASTSD constants<>+296(SB), Y1
+	VORPD        Y1, Y0, Y0
+	VBROADCASTSD constants<>+304(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+312(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+320(SB), Y1
+	VMULPD       Y1, Y0, Y1
+	VBROADCASTSD constants<>+328(SB), Y2
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+328(SB), Y2
+	VSUBPD       Y2, Y1, Y1
+	VBROADCASTSD constants<>+336(SB), Y2
+	VFNMADD231PD Y2, Y1, Y0
+	VBROADCASTSD constants<>+344(SB), Y2
+	VFNMADD231PD Y2, Y1, Y0
+	VBROADCASTSD constants<>+352(SB), Y2
+	VMOVAPD      Y2, Y2
+	VBROADCASTSD constants<>+360(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD constants<>+368(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD constants<>+376(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD constants<>+384(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD constants<>+392(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD constants<>+400(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD constants<>+408(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD constants<>+416(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD constants<>+424(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD constants<>+432(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD constants<>+440(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD constants<>+448(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD constants<>+448(SB), Y3
+	VFMADD213PD  Y3, Y0, Y2
+	VBROADCASTSD constants<>+440(SB), Y0
+	VMULPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+456(SB), Y3
+	VADDPD       Y3, Y0, Y0
+	VPSLLQ       $0x34, Y0, Y3
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD constants<>+456(SB), Y3
+	VSUBPD       Y3, Y0, Y0
+	VSUBPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+456(SB), Y1
+	VADDPD       Y1, Y0, Y0
+	VPSLLQ       $0x34, Y0, Y0
+	VMULPD       Y0, Y2, Y0
+	VBROADCASTSD constants<>+448(SB), Y1
+	VBROADCASTSD constants<>+448(SB), Y2
+	VADDPD       Y2, Y0, Y2
+	VDIVPD       Y2, Y1, Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      (R8), Y2
+	VMASKMOVPD   Y0, Y2, (BX)
+	VMOVUPD      (R8), Y2
+	VMASKMOVPD   (CX), Y2, Y2
+	VMOVUPD      (R8), Y3
+	VMASKMOVPD   (DX), Y3, Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y0, Y2, Y0
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      (R8), Y1
+	VMASKMOVPD   Y0, Y1, (SI)
+	ADDQ         $+32, AX
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $+32, BX
+	ADDQ         $+32, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+1
+	JGE          l165
+
+l166:
 	VZEROUPPER
 	RET
 
@@ -3601,9 +3885,9 @@ TEXT ·logisticAVX2(SB), NOSPLIT, $0-128
 	VXORPD Y0, Y0, Y0
 	MOVQ   eta_len+8(FP), DI
 	CMPQ   DI, $+8
-	JLT    l160
+	JLT    l168
 
-l159:
+l167:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y2
 	VBROADCASTSD constants<>+296(SB), Y3
@@ -3823,13 +4107,13 @@ l159:
 	ADDQ         $+64, SI
 	SUBQ         $+8, DI
 	CMPQ         DI, $+8
-	JGE          l159
+	JGE          l167
 
-l160:
+l168:
 	CMPQ DI, $+1
-	JLT  l162
+	JLT  l170
 
-l161:
+l169:
 	MOVQ         DI, R9
 	SHLQ         $0x03, R9
 	LEAQ         constants<>+256(SB), R8
@@ -3980,9 +4264,9 @@ l161:
 	ADDQ         $+32, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+1
-	JGE          l161
+	JGE          l169
 
-l162:
+l170:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
 	VUNPCKHPD    X1, X1, X0
@@ -4002,9 +4286,9 @@ TEXT ·poissonAVX2(SB), NOSPLIT, $0-128
 	VXORPD Y0, Y0, Y0
 	MOVQ   eta_len+8(FP), DI
 	CMPQ   DI, $+8
-	JLT    l164
+	JLT    l172
 
-l163:
+l171:
 	VMOVUPD      (AX), Y1
 	VMOVUPD      32(AX), Y2
 	VBROADCASTSD constants<>+304(SB), Y3
@@ -4121,13 +4405,13 @@ l163:
 	ADDQ         $+64, SI
 	SUBQ         $+8, DI
 	CMPQ         DI, $+8
-	JGE          l163
+	JGE          l171
 
-l164:
+l172:
 	CMPQ DI, $+1
-	JLT  l166
+	JLT  l174
 
-l165:
+l173:
 	MOVQ         DI, R9
 	SHLQ         $0x03, R9
 	LEAQ         constants<>+256(SB), R8
@@ -4212,9 +4496,9 @@ l165:
 	ADDQ         $+32, SI
 	SUBQ         $+4, DI
 	CMPQ         DI, $+1
-	JGE          l165
+	JGE          l173
 
-l166:
+l174:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
 	VUNPCKHPD    X1, X1, X0
@@ -4230,9 +4514,9 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $+8
-	JLT  l168
+	JLT  l176
 
-l167:
+l175:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VBROADCASTSD constants<>+304(SB), Y2
@@ -4326,13 +4610,13 @@ l167:
 	ADDQ         $+64, CX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          l167
+	JGE          l175
 
-l168:
+l176:
 	CMPQ DX, $+1
-	JLT  l170
+	JLT  l178
 
-l169:
+l177:
 	MOVQ         DX, SI
 	SHLQ         $0x03, SI
 	LEAQ         constants<>+256(SB), BX
@@ -4400,9 +4684,9 @@ l169:
 	ADDQ         $+32, CX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+1
-	JGE          l169
+	JGE          l177
 
-l170:
+l178:
 	VZEROUPPER
 	RET
 
@@ -4413,9 +4697,9 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $+8
-	JLT  l172
+	JLT  l180
 
-l171:
+l179:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VBROADCASTSD constants<>+568(SB), Y2
@@ -4521,13 +4805,13 @@ l171:
 	ADDQ         $+64, CX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          l171
+	JGE          l179
 
-l172:
+l180:
 	CMPQ DX, $+1
-	JLT  l174
+	JLT  l182
 
-l173:
+l181:
 	MOVQ         DX, SI
 	SHLQ         $0x03, SI
 	LEAQ         constants<>+256(SB), BX
@@ -4602,9 +4886,9 @@ l173:
 	ADDQ         $+32, CX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+1
-	JGE          l173
+	JGE          l181
 
-l174:
+l182:
 	VZEROUPPER
 	RET
 
@@ -4615,9 +4899,9 @@ TEXT ·softplusAVX2(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $+8
-	JLT  l176
+	JLT  l184
 
-l175:
+l183:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VBROADCASTSD constants<>+296(SB), Y2
@@ -4783,13 +5067,13 @@ l175:
 	ADDQ         $+64, CX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+8
-	JGE          l175
+	JGE          l183
 
-l176:
+l184:
 	CMPQ DX, $+1
-	JLT  l178
+	JLT  l186
 
-l177:
+l185:
 	MOVQ         DX, SI
 	SHLQ         $0x03, SI
 	LEAQ         constants<>+256(SB), BX
@@ -4903,9 +5187,9 @@ l177:
 	ADDQ         $+32, CX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+1
-	JGE          l177
+	JGE          l185
 
-l178:
+l186:
 	VZEROUPPER
 	RET
 
@@ -4916,9 +5200,9 @@ TEXT ·sqrtAVX2(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $+8
-	JLT  l180
+	JLT  l188
 
-l179:
+l187:
 	VMOVUPD (CX), Y0
 	VMOVUPD 32(CX), Y1
 	VSQRTPD Y0, Y0
@@ -4929,13 +5213,13 @@ l179:
 	ADDQ    $+64, CX
 	SUBQ    $+8, DX
 	CMPQ    DX, $+8
-	JGE     l179
+	JGE     l187
 
-l180:
+l188:
 	CMPQ DX, $+1
-	JLT  l182
+	JLT  l190
 
-l181:
+l189:
 	MOVQ       DX, SI
 	SHLQ       $0x03, SI
 	LEAQ       constants<>+256(SB), BX
@@ -4949,9 +5233,9 @@ l181:
 	ADDQ       $+32, CX
 	SUBQ       $+4, DX
 	CMPQ       DX, $+1
-	JGE        l181
+	JGE        l189
 
-l182:
+l190:
 	VZEROUPPER
 	RET
 
@@ -4974,9 +5258,9 @@ TEXT ·peakAVX2(SB), NOSPLIT, $0-16
 	VBROADCASTSD constants<>+640(SB), Y13
 	MOVQ         rounds+0(FP), AX
 	CMPQ         AX, $+1
-	JLT          l184
+	JLT          l192
 
-l183:
+l191:
 	VFMADD231PD Y13, Y12, Y0
 	VFMADD231PD Y13, Y12, Y1
 	VFMADD231PD Y13, Y12, Y2
@@ -4991,9 +5275,9 @@ l183:
 	VFMADD231PD Y13, Y12, Y11
 	SUBQ        $+1, AX
 	CMPQ        AX, $+1
-	JGE         l183
+	JGE         l191
 
-l184:
+l192:
 	VBROADCASTSD constants<>+648(SB), Y0
 	VMOVSD       X0, ret+8(FP)
 	VZEROUPPER

@@ -4179,7 +4179,7 @@ l146:
 TEXT ·shiftAVX512(SB), NOSPLIT, $0-56
 	MOVQ         column_base+0(FP), AX
 	VBROADCASTSD c+24(FP), Z0
-	VBROADCASTSD constants<>+0(SB), Z1
+	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
 	VXORPD       Z3, Z3, Z3
 	VXORPD       Z4, Z4, Z4
@@ -4191,69 +4191,70 @@ TEXT ·shiftAVX512(SB), NOSPLIT, $0-56
 	VXORPD       Z10, Z10, Z10
 	VXORPD       Z11, Z11, Z11
 	VXORPD       Z12, Z12, Z12
-	VXORPD       Z13, Z13, Z13
 	MOVQ         column_len+8(FP), CX
 	CMPQ         CX, $+32
 	JLT          l162
 
 l161:
-	VMOVUPD     (AX), Z14
-	VMOVUPD     64(AX), Z15
-	VMOVUPD     128(AX), Z16
-	VMOVUPD     192(AX), Z17
-	VSUBPD      Z0, Z14, Z14
-	VSUBPD      Z0, Z15, Z15
-	VSUBPD      Z0, Z16, Z16
-	VSUBPD      Z0, Z17, Z17
-	VMOVUPD     Z14, (AX)
-	VMOVUPD     Z15, 64(AX)
-	VMOVUPD     Z16, 128(AX)
-	VMOVUPD     Z17, 192(AX)
-	VADDPD      Z14, Z6, Z6
-	VADDPD      Z15, Z7, Z7
-	VADDPD      Z16, Z8, Z8
-	VADDPD      Z17, Z9, Z9
-	VFMADD231PD Z14, Z14, Z10
-	VFMADD231PD Z15, Z15, Z11
-	VFMADD231PD Z16, Z16, Z12
-	VFMADD231PD Z17, Z17, Z13
-	VANDPD      Z1, Z14, Z14
-	VANDPD      Z1, Z15, Z15
-	VANDPD      Z1, Z16, Z16
-	VANDPD      Z1, Z17, Z17
-	VMAXPD      Z14, Z2, Z2
-	VMAXPD      Z15, Z3, Z3
-	VMAXPD      Z16, Z4, Z4
-	VMAXPD      Z17, Z5, Z5
-	ADDQ        $+256, AX
-	SUBQ        $+32, CX
-	CMPQ        CX, $+32
-	JGE         l161
+	VMOVUPD      (AX), Z13
+	VMOVUPD      64(AX), Z14
+	VMOVUPD      128(AX), Z15
+	VMOVUPD      192(AX), Z16
+	VSUBPD       Z0, Z13, Z13
+	VSUBPD       Z0, Z14, Z14
+	VSUBPD       Z0, Z15, Z15
+	VSUBPD       Z0, Z16, Z16
+	VMOVUPD      Z13, (AX)
+	VMOVUPD      Z14, 64(AX)
+	VMOVUPD      Z15, 128(AX)
+	VMOVUPD      Z16, 192(AX)
+	VADDPD       Z13, Z5, Z5
+	VADDPD       Z14, Z6, Z6
+	VADDPD       Z15, Z7, Z7
+	VADDPD       Z16, Z8, Z8
+	VFMADD231PD  Z13, Z13, Z9
+	VFMADD231PD  Z14, Z14, Z10
+	VFMADD231PD  Z15, Z15, Z11
+	VFMADD231PD  Z16, Z16, Z12
+	VBROADCASTSD constants<>+0(SB), Z17
+	VANDPD       Z17, Z13, Z13
+	VANDPD       Z17, Z14, Z14
+	VANDPD       Z17, Z15, Z15
+	VANDPD       Z17, Z16, Z16
+	VMAXPD       Z13, Z1, Z1
+	VMAXPD       Z14, Z2, Z2
+	VMAXPD       Z15, Z3, Z3
+	VMAXPD       Z16, Z4, Z4
+	ADDQ         $+256, AX
+	SUBQ         $+32, CX
+	CMPQ         CX, $+32
+	JGE          l161
 
 l162:
 	CMPQ CX, $+1
 	JLT  l164
 
 l163:
-	MOVQ        $-1, DX
-	BZHIQ       CX, DX, DX
-	KMOVW       DX, K1
-	VMOVUPD.Z   (AX), K1, Z14
-	VSUBPD      Z0, Z14, Z14
-	VMOVUPD     Z14, K1, (AX)
-	VMOVAPD.Z   Z14, K1, Z14
-	VADDPD      Z14, Z6, Z6
-	VFMADD231PD Z14, Z14, Z10
-	VANDPD      Z1, Z14, Z14
-	VMAXPD      Z14, Z2, Z2
-	ADDQ        $+64, AX
-	SUBQ        $+8, CX
-	CMPQ        CX, $+1
-	JGE         l163
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	VMOVUPD.Z    (AX), K1, Z13
+	VSUBPD       Z0, Z13, Z13
+	VMOVUPD      Z13, K1, (AX)
+	VMOVAPD.Z    Z13, K1, Z13
+	VADDPD       Z13, Z5, Z5
+	VFMADD231PD  Z13, Z13, Z9
+	VBROADCASTSD constants<>+0(SB), Z14
+	VANDPD       Z14, Z13, Z13
+	VMAXPD       Z13, Z1, Z1
+	ADDQ         $+64, AX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+1
+	JGE          l163
 
 l164:
-	VMAXPD        Z4, Z2, Z0
-	VMAXPD        Z5, Z3, Z1
+	VMAXPD        Z3, Z1, Z0
+	VMAXPD        Z4, Z2, Z1
 	VMAXPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y0, Y1, Y1
@@ -4261,8 +4262,8 @@ l164:
 	VMAXPD        X1, X0, X0
 	VUNPCKHPD     X0, X0, X1
 	VMAXPD        X0, X1, X1
-	VADDPD        Z8, Z6, Z0
-	VADDPD        Z9, Z7, Z2
+	VADDPD        Z7, Z5, Z0
+	VADDPD        Z8, Z6, Z2
 	VADDPD        Z2, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y0, Y2, Y2
@@ -4270,8 +4271,8 @@ l164:
 	VADDPD        X2, X0, X0
 	VUNPCKHPD     X0, X0, X2
 	VADDPD        X0, X2, X2
-	VADDPD        Z12, Z10, Z0
-	VADDPD        Z13, Z11, Z3
+	VADDPD        Z11, Z9, Z0
+	VADDPD        Z12, Z10, Z3
 	VADDPD        Z3, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VADDPD        Y0, Y3, Y3
@@ -4282,6 +4283,329 @@ l164:
 	VMOVSD        X1, largest+32(FP)
 	VMOVSD        X2, sum+40(FP)
 	VMOVSD        X3, squares+48(FP)
+	VZEROUPPER
+	RET
+
+// func magnitudeAVX512(v []float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·magnitudeAVX512(SB), NOSPLIT, $0-32
+	MOVQ   v_base+0(FP), AX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   v_len+8(FP), CX
+	CMPQ   CX, $+32
+	JLT    l166
+
+l165:
+	VMOVUPD      (AX), Z4
+	VMOVUPD      64(AX), Z5
+	VMOVUPD      128(AX), Z6
+	VMOVUPD      192(AX), Z7
+	VBROADCASTSD constants<>+0(SB), Z8
+	VANDPD       Z8, Z4, Z4
+	VANDPD       Z8, Z5, Z5
+	VANDPD       Z8, Z6, Z6
+	VANDPD       Z8, Z7, Z7
+	VADDPD       Z4, Z0, Z0
+	VADDPD       Z5, Z1, Z1
+	VADDPD       Z6, Z2, Z2
+	VADDPD       Z7, Z3, Z3
+	ADDQ         $+256, AX
+	SUBQ         $+32, CX
+	CMPQ         CX, $+32
+	JGE          l165
+
+l166:
+	CMPQ CX, $+1
+	JLT  l168
+
+l167:
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	VMOVUPD.Z    (AX), K1, Z4
+	VBROADCASTSD constants<>+0(SB), Z5
+	VANDPD       Z5, Z4, Z4
+	VADDPD       Z4, Z0, Z0
+	ADDQ         $+64, AX
+	SUBQ         $+8, CX
+	CMPQ         CX, $+1
+	JGE          l167
+
+l168:
+	VADDPD        Z2, Z0, Z0
+	VADDPD        Z3, Z1, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func sigmoidsAVX512(eta []float64, successes []float64, failures []float64, small []float64, curve []float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·sigmoidsAVX512(SB), NOSPLIT, $0-120
+	MOVQ eta_base+0(FP), AX
+	MOVQ successes_base+24(FP), CX
+	MOVQ failures_base+48(FP), DX
+	MOVQ small_base+72(FP), BX
+	MOVQ curve_base+96(FP), SI
+	MOVQ eta_len+8(FP), DI
+	CMPQ DI, $+32
+	JLT  l170
+
+l169:
+	VMOVUPD      (AX), Z0
+	VMOVUPD      64(AX), Z1
+	VMOVUPD      128(AX), Z2
+	VMOVUPD      192(AX), Z3
+	VBROADCASTSD constants<>+8(SB), Z4
+	VORPD        Z4, Z0, Z0
+	VORPD        Z4, Z1, Z1
+	VORPD        Z4, Z2, Z2
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD constants<>+16(SB), Z4
+	VMINPD       Z0, Z4, Z0
+	VMINPD       Z1, Z4, Z1
+	VMINPD       Z2, Z4, Z2
+	VMINPD       Z3, Z4, Z3
+	VBROADCASTSD constants<>+24(SB), Z4
+	VMAXPD       Z0, Z4, Z0
+	VMAXPD       Z1, Z4, Z1
+	VMAXPD       Z2, Z4, Z2
+	VMAXPD       Z3, Z4, Z3
+	VBROADCASTSD constants<>+32(SB), Z4
+	VMULPD       Z4, Z0, Z5
+	VMULPD       Z4, Z1, Z6
+	VMULPD       Z4, Z2, Z7
+	VMULPD       Z4, Z3, Z4
+	VBROADCASTSD constants<>+40(SB), Z8
+	VADDPD       Z8, Z5, Z5
+	VADDPD       Z8, Z6, Z6
+	VADDPD       Z8, Z7, Z7
+	VADDPD       Z8, Z4, Z4
+	VBROADCASTSD constants<>+40(SB), Z8
+	VSUBPD       Z8, Z5, Z5
+	VSUBPD       Z8, Z6, Z6
+	VSUBPD       Z8, Z7, Z7
+	VSUBPD       Z8, Z4, Z4
+	VBROADCASTSD constants<>+48(SB), Z8
+	VFNMADD231PD Z8, Z5, Z0
+	VFNMADD231PD Z8, Z6, Z1
+	VFNMADD231PD Z8, Z7, Z2
+	VFNMADD231PD Z8, Z4, Z3
+	VBROADCASTSD constants<>+56(SB), Z8
+	VFNMADD231PD Z8, Z5, Z0
+	VFNMADD231PD Z8, Z6, Z1
+	VFNMADD231PD Z8, Z7, Z2
+	VFNMADD231PD Z8, Z4, Z3
+	VBROADCASTSD constants<>+64(SB), Z8
+	VMOVAPD      Z8, Z9
+	VMOVAPD      Z8, Z10
+	VMOVAPD      Z8, Z11
+	VMOVAPD      Z8, Z8
+	VBROADCASTSD constants<>+72(SB), Z12
+	VFMADD213PD  Z12, Z0, Z9
+	VFMADD213PD  Z12, Z1, Z10
+	VFMADD213PD  Z12, Z2, Z11
+	VFMADD213PD  Z12, Z3, Z8
+	VBROADCASTSD constants<>+80(SB), Z12
+	VFMADD213PD  Z12, Z0, Z9
+	VFMADD213PD  Z12, Z1, Z10
+	VFMADD213PD  Z12, Z2, Z11
+	VFMADD213PD  Z12, Z3, Z8
+	VBROADCASTSD constants<>+88(SB), Z12
+	VFMADD213PD  Z12, Z0, Z9
+	VFMADD213PD  Z12, Z1, Z10
+	VFMADD213PD  Z12, Z2, Z11
+	VFMADD213PD  Z12, Z3, Z8
+	VBROADCASTSD constants<>+96(SB), Z12
+	VFMADD213PD  Z12, Z0, Z9
+	VFMADD213PD  Z12, Z1, Z10
+	VFMADD213PD  Z12, Z2, Z11
+	VFMADD213PD  Z12, Z3, Z8
+	VBROADCASTSD constants<>+104(SB), Z12
+	VFMADD213PD  Z12, Z0, Z9
+	VFMADD213PD  Z12, Z1, Z10
+	VFMADD213PD  Z12, Z2, Z11
+	VFMADD213PD  Z12, Z3, Z8
+	VBROADCASTSD constants<>+112(SB), Z12
+	VFMADD213PD  Z12, Z0, Z9
+	VFMADD213PD  Z12, Z1, Z10
+	VFMADD213PD  Z12, Z2, Z11
+	VFMADD213PD  Z12, Z3, Z8
+	VBROADCASTSD constants<>+120(SB), Z12
+	VFMADD213PD  Z12, Z0, Z9
+	VFMADD213PD  Z12, Z1, Z10
+	VFMADD213PD  Z12, Z2, Z11
+	VFMADD213PD  Z12, Z3, Z8
+	VBROADCASTSD constants<>+128(SB), Z12
+	VFMADD213PD  Z12, Z0, Z9
+	VFMADD213PD  Z12, Z1, Z10
+	VFMADD213PD  Z12, Z2, Z11
+	VFMADD213PD  Z12, Z3, Z8
+	VBROADCASTSD constants<>+136(SB), Z12
+	VFMADD213PD  Z12, Z0, Z9
+	VFMADD213PD  Z12, Z1, Z10
+	VFMADD213PD  Z12, Z2, Z11
+	VFMADD213PD  Z12, Z3, Z8
+	VBROADCASTSD constants<>+144(SB), Z12
+	VFMADD213PD  Z12, Z0, Z9
+	VFMADD213PD  Z12, Z1, Z10
+	VFMADD213PD  Z12, Z2, Z11
+	VFMADD213PD  Z12, Z3, Z8
+	VBROADCASTSD constants<>+152(SB), Z12
+	VFMADD213PD  Z12, Z0, Z9
+	VFMADD213PD  Z12, Z1, Z10
+	VFMADD213PD  Z12, Z2, Z11
+	VFMADD213PD  Z12, Z3, Z8
+	VBROADCASTSD constants<>+160(SB), Z12
+	VFMADD213PD  Z12, Z0, Z9
+	VFMADD213PD  Z12, Z1, Z10
+	VFMADD213PD  Z12, Z2, Z11
+	VFMADD213PD  Z12, Z3, Z8
+	VBROADCASTSD constants<>+160(SB), Z12
+	VFMADD213PD  Z12, Z0, Z9
+	VFMADD213PD  Z12, Z1, Z10
+	VFMADD213PD  Z12, Z2, Z11
+	VFMADD213PD  Z12, Z3, Z8
+	VSCALEFPD    Z5, Z9, Z0
+	VSCALEFPD    Z6, Z10, Z1
+	VSCALEFPD    Z7, Z11, Z2
+	VSCALEFPD    Z4, Z8, Z3
+	VBROADCASTSD constants<>+160(SB), Z4
+	VBROADCASTSD constants<>+160(SB), Z5
+	VADDPD       Z5, Z0, Z6
+	VADDPD       Z5, Z1, Z7
+	VADDPD       Z5, Z2, Z8
+	VADDPD       Z5, Z3, Z5
+	VDIVPD       Z6, Z4, Z6
+	VDIVPD       Z7, Z4, Z7
+	VDIVPD       Z8, Z4, Z8
+	VDIVPD       Z5, Z4, Z4
+	VMULPD       Z6, Z0, Z0
+	VMULPD       Z7, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	VMOVUPD      Z0, (BX)
+	VMOVUPD      Z1, 64(BX)
+	VMOVUPD      Z2, 128(BX)
+	VMOVUPD      Z3, 192(BX)
+	VMOVUPD      (CX), Z5
+	VMOVUPD      64(CX), Z9
+	VMOVUPD      128(CX), Z10
+	VMOVUPD      192(CX), Z11
+	VMOVUPD      (DX), Z12
+	VMOVUPD      64(DX), Z13
+	VMOVUPD      128(DX), Z14
+	VMOVUPD      192(DX), Z15
+	VADDPD       Z12, Z5, Z5
+	VADDPD       Z13, Z9, Z9
+	VADDPD       Z14, Z10, Z10
+	VADDPD       Z15, Z11, Z11
+	VMULPD       Z0, Z5, Z0
+	VMULPD       Z1, Z9, Z1
+	VMULPD       Z2, Z10, Z2
+	VMULPD       Z3, Z11, Z3
+	VMULPD       Z6, Z0, Z0
+	VMULPD       Z7, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	VMOVUPD      Z0, (SI)
+	VMOVUPD      Z1, 64(SI)
+	VMOVUPD      Z2, 128(SI)
+	VMOVUPD      Z3, 192(SI)
+	ADDQ         $+256, AX
+	ADDQ         $+256, CX
+	ADDQ         $+256, DX
+	ADDQ         $+256, BX
+	ADDQ         $+256, SI
+	SUBQ         $+32, DI
+	CMPQ         DI, $+32
+	JGE          l169
+
+l170:
+	CMPQ DI, $+1
+	JLT  l172
+
+l171:
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	VMOVUPD.Z    (AX), K1, Z0
+	VBROADCASTSD constants<>+8(SB), Z1
+	VORPD        Z1, Z0, Z0
+	VBROADCASTSD constants<>+16(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VBROADCASTSD constants<>+24(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD constants<>+32(SB), Z1
+	VMULPD       Z1, Z0, Z1
+	VBROADCASTSD constants<>+40(SB), Z2
+	VADDPD       Z2, Z1, Z1
+	VBROADCASTSD constants<>+40(SB), Z2
+	VSUBPD       Z2, Z1, Z1
+	VBROADCASTSD constants<>+48(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
+	VBROADCASTSD constants<>+56(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
+	VBROADCASTSD constants<>+64(SB), Z2
+	VMOVAPD      Z2, Z2
+	VBROADCASTSD constants<>+72(SB), Z3
+	VFMADD213PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+80(SB), Z3
+	VFMADD213PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+88(SB), Z3
+	VFMADD213PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+96(SB), Z3
+	VFMADD213PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+104(SB), Z3
+	VFMADD213PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+112(SB), Z3
+	VFMADD213PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+120(SB), Z3
+	VFMADD213PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+128(SB), Z3
+	VFMADD213PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+136(SB), Z3
+	VFMADD213PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+144(SB), Z3
+	VFMADD213PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+152(SB), Z3
+	VFMADD213PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+160(SB), Z3
+	VFMADD213PD  Z3, Z0, Z2
+	VBROADCASTSD constants<>+160(SB), Z3
+	VFMADD213PD  Z3, Z0, Z2
+	VSCALEFPD    Z1, Z2, Z0
+	VBROADCASTSD constants<>+160(SB), Z1
+	VBROADCASTSD constants<>+160(SB), Z2
+	VADDPD       Z2, Z0, Z2
+	VDIVPD       Z2, Z1, Z1
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD      Z0, K1, (BX)
+	VMOVUPD.Z    (CX), K1, Z2
+	VMOVUPD.Z    (DX), K1, Z3
+	VADDPD       Z3, Z2, Z2
+	VMULPD       Z0, Z2, Z0
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD      Z0, K1, (SI)
+	ADDQ         $+64, AX
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	ADDQ         $+64, SI
+	SUBQ         $+8, DI
+	CMPQ         DI, $+1
+	JGE          l171
+
+l172:
 	VZEROUPPER
 	RET
 
@@ -4296,9 +4620,9 @@ TEXT ·logisticAVX512(SB), NOSPLIT, $0-128
 	VXORPD Z0, Z0, Z0
 	MOVQ   eta_len+8(FP), DI
 	CMPQ   DI, $+32
-	JLT    l166
+	JLT    l174
 
-l165:
+l173:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z2
 	VMOVUPD      128(AX), Z3
@@ -4644,13 +4968,13 @@ l165:
 	ADDQ         $+256, SI
 	SUBQ         $+32, DI
 	CMPQ         DI, $+32
-	JGE          l165
+	JGE          l173
 
-l166:
+l174:
 	CMPQ DI, $+1
-	JLT  l168
+	JLT  l176
 
-l167:
+l175:
 	MOVQ         $-1, R8
 	BZHIQ        DI, R8, R8
 	KMOVW        R8, K1
@@ -4780,9 +5104,9 @@ l167:
 	ADDQ         $+64, SI
 	SUBQ         $+8, DI
 	CMPQ         DI, $+1
-	JGE          l167
+	JGE          l175
 
-l168:
+l176:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y0, Y1, Y1
 	VEXTRACTF64X2 $0x01, Y1, X0
@@ -4804,9 +5128,9 @@ TEXT ·poissonAVX512(SB), NOSPLIT, $0-128
 	VXORPD Z0, Z0, Z0
 	MOVQ   eta_len+8(FP), DI
 	CMPQ   DI, $+32
-	JLT    l170
+	JLT    l178
 
-l169:
+l177:
 	VMOVUPD      (AX), Z1
 	VMOVUPD      64(AX), Z2
 	VMOVUPD      128(AX), Z3
@@ -4969,13 +5293,13 @@ l169:
 	ADDQ         $+256, SI
 	SUBQ         $+32, DI
 	CMPQ         DI, $+32
-	JGE          l169
+	JGE          l177
 
-l170:
+l178:
 	CMPQ DI, $+1
-	JLT  l172
+	JLT  l180
 
-l171:
+l179:
 	MOVQ         $-1, R8
 	BZHIQ        DI, R8, R8
 	KMOVW        R8, K1
@@ -5042,9 +5366,9 @@ l171:
 	ADDQ         $+64, SI
 	SUBQ         $+8, DI
 	CMPQ         DI, $+1
-	JGE          l171
+	JGE          l179
 
-l172:
+l180:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y0, Y1, Y1
 	VEXTRACTF64X2 $0x01, Y1, X0
@@ -5062,9 +5386,9 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $+32
-	JLT  l174
+	JLT  l182
 
-l173:
+l181:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -5186,13 +5510,13 @@ l173:
 	ADDQ         $+256, CX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
-	JGE          l173
+	JGE          l181
 
-l174:
+l182:
 	CMPQ DX, $+1
-	JLT  l176
+	JLT  l184
 
-l175:
+l183:
 	MOVQ         $-1, BX
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
@@ -5245,9 +5569,9 @@ l175:
 	ADDQ         $+64, CX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+1
-	JGE          l175
+	JGE          l183
 
-l176:
+l184:
 	VZEROUPPER
 	RET
 
@@ -5258,9 +5582,9 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $+32
-	JLT  l178
+	JLT  l186
 
-l177:
+l185:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -5440,13 +5764,13 @@ l177:
 	ADDQ         $+256, CX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
-	JGE          l177
+	JGE          l185
 
-l178:
+l186:
 	CMPQ DX, $+1
-	JLT  l180
+	JLT  l188
 
-l179:
+l187:
 	MOVQ         $-1, BX
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
@@ -5518,9 +5842,9 @@ l179:
 	ADDQ         $+64, CX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+1
-	JGE          l179
+	JGE          l187
 
-l180:
+l188:
 	VZEROUPPER
 	RET
 
@@ -5531,9 +5855,9 @@ TEXT ·softplusAVX512(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $+32
-	JLT  l182
+	JLT  l190
 
-l181:
+l189:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -5779,13 +6103,13 @@ l181:
 	ADDQ         $+256, CX
 	SUBQ         $+32, DX
 	CMPQ         DX, $+32
-	JGE          l181
+	JGE          l189
 
-l182:
+l190:
 	CMPQ DX, $+1
-	JLT  l184
+	JLT  l192
 
-l183:
+l191:
 	MOVQ         $-1, BX
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
@@ -5884,9 +6208,9 @@ l183:
 	ADDQ         $+64, CX
 	SUBQ         $+8, DX
 	CMPQ         DX, $+1
-	JGE          l183
+	JGE          l191
 
-l184:
+l192:
 	VZEROUPPER
 	RET
 
@@ -5897,9 +6221,9 @@ TEXT ·sqrtAVX512(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $+32
-	JLT  l186
+	JLT  l194
 
-l185:
+l193:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -5916,13 +6240,13 @@ l185:
 	ADDQ    $+256, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     l185
+	JGE     l193
 
-l186:
+l194:
 	CMPQ DX, $+1
-	JLT  l188
+	JLT  l196
 
-l187:
+l195:
 	MOVQ      $-1, BX
 	BZHIQ     DX, BX, BX
 	KMOVW     BX, K1
@@ -5933,9 +6257,9 @@ l187:
 	ADDQ      $+64, CX
 	SUBQ      $+8, DX
 	CMPQ      DX, $+1
-	JGE       l187
+	JGE       l195
 
-l188:
+l196:
 	VZEROUPPER
 	RET
 
@@ -5958,9 +6282,9 @@ TEXT ·peakAVX512(SB), NOSPLIT, $0-16
 	VBROADCASTSD constants<>+352(SB), Z13
 	MOVQ         rounds+0(FP), AX
 	CMPQ         AX, $+1
-	JLT          l190
+	JLT          l198
 
-l189:
+l197:
 	VFMADD231PD Z13, Z12, Z0
 	VFMADD231PD Z13, Z12, Z1
 	VFMADD231PD Z13, Z12, Z2
@@ -5975,9 +6299,9 @@ l189:
 	VFMADD231PD Z13, Z12, Z11
 	SUBQ        $+1, AX
 	CMPQ        AX, $+1
-	JGE         l189
+	JGE         l197
 
-l190:
+l198:
 	VBROADCASTSD constants<>+360(SB), Z0
 	VMOVSD       X0, ret+8(FP)
 	VZEROUPPER

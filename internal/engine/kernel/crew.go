@@ -34,6 +34,17 @@ func (c *crew) run(assistants, tasks int, do func(task int, s *Scratch)) {
 	p.remaining.Store(p.tasks)
 	p.finished.Add(1)
 	c.current.Store(p)
+	c.muster(assistants)
+	p.work()
+	poll(func() bool { return p.remaining.Load() == 0 })
+	p.finished.Wait()
+	if failure := p.failure.Load(); failure != nil {
+		panic(*failure)
+	}
+}
+
+// muster starts assistants until there are so many.
+func (c *crew) muster(assistants int) {
 	if absent := int64(assistants) - c.present.Load(); absent > 0 {
 		c.present.Add(absent)
 		for range absent {
@@ -41,12 +52,6 @@ func (c *crew) run(assistants, tasks int, do func(task int, s *Scratch)) {
 		}
 		// The scheduler reserves the newest goroutine for this thread, and others sleep before they steal it.
 		go func() {}()
-	}
-	p.work()
-	poll(func() bool { return p.remaining.Load() == 0 })
-	p.finished.Wait()
-	if failure := p.failure.Load(); failure != nil {
-		panic(*failure)
 	}
 }
 

@@ -125,6 +125,40 @@ func shiftAVX512(column []float64, c float64) (largest, sum, squares float64)
 //go:noescape
 func shiftAVX2(column []float64, c float64) (largest, sum, squares float64)
 
+func magnitude(v []float64) float64 {
+	switch path {
+	case avx512:
+		return magnitudeAVX512(v)
+	case avx2:
+		return magnitudeAVX2(v)
+	default:
+		return magnitudeGo(v)
+	}
+}
+
+//go:noescape
+func magnitudeAVX512(v []float64) float64
+
+//go:noescape
+func magnitudeAVX2(v []float64) float64
+
+func sigmoids(eta, successes, failures, small, curve []float64) {
+	switch path {
+	case avx512:
+		sigmoidsAVX512(eta, successes, failures, small, curve)
+	case avx2:
+		sigmoidsAVX2(eta, successes, failures, small, curve)
+	default:
+		sigmoidsGo(eta, successes, failures, small, curve)
+	}
+}
+
+//go:noescape
+func sigmoidsAVX512(eta, successes, failures, small, curve []float64)
+
+//go:noescape
+func sigmoidsAVX2(eta, successes, failures, small, curve []float64)
+
 func logistic(eta, successes, failures, slope, curve []float64) float64 {
 	switch path {
 	case avx512:

@@ -34,6 +34,14 @@ func shift(column []float64, c float64) (largest, sum, squares float64) {
 	return shiftGo(column, c)
 }
 
+func magnitude(v []float64) float64 {
+	return magnitudeGo(v)
+}
+
+func sigmoids(eta, successes, failures, small, curve []float64) {
+	sigmoidsGo(eta, successes, failures, small, curve)
+}
+
 func logistic(eta, successes, failures, slope, curve []float64) float64 {
 	return logisticGo(eta, successes, failures, slope, curve)
 }

@@ -11,6 +11,12 @@ func Logistic(eta, successes, failures, slope, curve []float64) (value float64) 
 	return logistic(eta, first(successes, n), first(failures, n), first(slope, n), first(curve, n))
 }
 
+// Sigmoids sets small to the sigmoid of -|eta|, and curve as Logistic does.
+func Sigmoids(eta, successes, failures, small, curve []float64) {
+	n := len(eta)
+	sigmoids(eta, first(successes, n), first(failures, n), first(small, n), first(curve, n))
+}
+
 // Poisson returns the sum of weights exp(eta) - counts eta, and sets slope and curve to its first two derivatives in
 // each eta. Overflow gives +Inf, but a row of weight 0 has curve 0 whatever its eta.
 func Poisson(eta, counts, weights, slope, curve []float64) (value float64) {

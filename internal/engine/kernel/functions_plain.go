@@ -86,6 +86,14 @@ func logisticGo(eta, successes, failures, slope, curve []float64) (value float64
 	return value
 }
 
+func sigmoidsGo(eta, successes, failures, small, curve []float64) {
+	for i, x := range eta {
+		e := expOf(-math.Abs(x))
+		large := 1 / (1 + e)
+		small[i], curve[i] = e*large, (successes[i]+failures[i])*(e*large)*large
+	}
+}
+
 func poissonGo(eta, counts, weights, slope, curve []float64) (value float64) {
 	for i, x := range eta {
 		mean := 0.0

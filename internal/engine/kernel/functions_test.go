@@ -195,6 +195,11 @@ func TestFunctionsAtEveryLength(t *testing.T) {
 			near(t, "Logistic", []float64{Logistic(eta, s, f, slope, curve)}, []float64{want})
 			check("Logistic slope", slope, func(x, s, f float64) float64 { return (s+f)/(1+math.Exp(-x)) - s })
 			check("Logistic curve", curve, func(x, s, f float64) float64 { return (s + f) / (2 + 2*math.Cosh(x)) })
+			Sigmoids(eta, s, f, slope, curve)
+			check("Sigmoids small", slope, func(x, _, _ float64) float64 { return 1 / (1 + math.Exp(math.Abs(x))) })
+			check("Sigmoids curve", curve, func(x, s, f float64) float64 { return (s + f) / (2 + 2*math.Cosh(x)) })
+			_, want = each(func(x, _, _ float64) float64 { return math.Abs(x) })
+			near(t, "Magnitude", []float64{Magnitude(eta)}, []float64{want})
 
 			_, want = each(func(x, y, w float64) float64 { return w*math.Exp(x) - y*x })
 			near(t, "Poisson", []float64{Poisson(eta, s, f, slope, curve)}, []float64{want})

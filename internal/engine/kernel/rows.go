@@ -71,6 +71,9 @@ func Transform(dst, x matrix.Block, lower []float64) {
 	transform(entries(dst), dst.Stride, entries(x), x.Stride, x.Cols, x.Rows, first(lower, x.Cols*x.Cols))
 }
 
+// Magnitude returns the sum of the |v_i|.
+func Magnitude(v []float64) float64 { return magnitude(v) }
+
 // Moments describes some numbers. Each field is NaN if one of them is.
 type Moments struct{ Largest, Sum, Squares float64 } // the largest magnitude, and the sums of the first two powers
 

@@ -101,6 +101,13 @@ func transformGo(dst []float64, dstStride int, x []float64, stride, cols, rows i
 	}
 }
 
+func magnitudeGo(v []float64) (sum float64) {
+	for _, x := range v {
+		sum += math.Abs(x)
+	}
+	return sum
+}
+
 // shiftGo subtracts c from column and describes what is left. The largest magnitude may miss a NaN.
 func shiftGo(column []float64, c float64) (largest, sum, squares float64) {
 	for i, v := range column {

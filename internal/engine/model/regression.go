@@ -22,6 +22,7 @@ func (r *Regression) build(run *kernel.Runner, prior Prior) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	run.Expect(float64(r.X.Blocks()) * linear.GramCost(linear.Dense{Matrix: r.X}) * 3)
 	var constant LogSum
 	wanted := &constant
 	if prior.Type == Flat {

@@ -133,7 +133,7 @@ func (r *Ridge) pass(run *kernel.Runner, theta []float64, curvature bool) (at *E
 		b := k * r.stride
 		value, slope, curve := r.Derivatives(b, theta, s)
 		x.Gather(b, sums[2:][:d], slope)
-		if sums[0], sums[1] = sums[0]+value, sums[1]+magnitude(slope); curvature {
+		if sums[0], sums[1] = sums[0]+value, sums[1]+kernel.Magnitude(slope); curvature {
 			s.Prefetch(x.Block(min(b+r.stride, x.Blocks()-1)))
 			kernel.Gram(sums[2+d:], x.Block(b), curve, s)
 		}
@@ -143,15 +143,6 @@ func (r *Ridge) pass(run *kernel.Runner, theta []float64, curvature bool) (at *E
 	}
 	noise := r.noise(total[0], total[1], r.Swing(theta)+r.maxOffset, linear.Depth(r.Rows())+8)
 	return &Evaluation{Value: total[0], Noise: noise, Gradient: total[2:][:d]}, total[2+d:], total[1]
-}
-
-// magnitude is floats.Norm(v, 1), in four chains of additions that can overlap.
-func magnitude(v []float64) float64 {
-	var a, b, c, d float64
-	for ; len(v) >= 4; v = v[4:] {
-		a, b, c, d = a+math.Abs(v[0]), b+math.Abs(v[1]), c+math.Abs(v[2]), d+math.Abs(v[3])
-	}
-	return a + b + c + d + floats.Norm(v, 1)
 }
 
 // totalCurve bounds the sum of phi″: for Softplus each is below the row's value and its Y + |phi'|, as it is for Exp.

@@ -53,15 +53,11 @@ func (r *Ridge) Merged(limit int) *Ridge {
 }
 
 func (r *Ridge) withRows(rows []int, y, m []float64) *Ridge {
-	x, row := matrix.New(len(rows), r.Design.Cols()), make([]float64, r.Design.Cols())
 	var offset []float64
-	for k, i := range rows {
-		r.Design.Row(i, row)
-		if x.SetRow(k, row); r.Offset != nil {
-			offset = append(offset, r.Offset[i])
-		}
+	for k := 0; k < len(rows) && r.Offset != nil; k++ {
+		offset = append(offset, r.Offset[rows[k]])
 	}
-	part := newRidge(linear.Dense{Matrix: x}, r.Term, y, m, offset, r.start)
+	part := newRidge(linear.Dense{Matrix: r.Design.(linear.Dense).Select(rows)}, r.Term, y, m, offset, r.start)
 	part.Reach, part.maxOffset = r.Reach, r.maxOffset
 	return part
 }

@@ -44,18 +44,7 @@ func (Softplus) least(y, m []float64) *LogSum {
 	return sum
 }
 
-func (Softplus) locate(rows Rows) {
-	n := len(rows.Eta)
-	small, curve, successes, failures := rows.Small[:n], rows.Curve[:n], rows.Y[:n], rows.M[:n]
-	for i, eta := range rows.Eta {
-		small[i] = -math.Abs(eta)
-	}
-	kernel.Exp(small, small)
-	for i, e := range small {
-		large := 1 / (1 + e)
-		small[i], curve[i] = e*large, (successes[i]+failures[i])*e*large*large
-	}
-}
+func (Softplus) locate(rows Rows) { kernel.Sigmoids(rows.Eta, rows.Y, rows.M, rows.Small, rows.Curve) }
 
 // The third derivative of softplus is greatest, at 1/(6 sqrt 3), where |t| = log(2 + sqrt 3), and never exceeds the second.
 var (
