@@ -18,24 +18,35 @@ type crew struct {
 	dismissed atomic.Bool
 }
 
-// pass is a list of tasks, claimed in order.
+// pass is a list of tasks, cut into stretches. A worker begins with its own stretch, where the last pass left the same rows
+// in its cache, and then helps with the others.
 type pass struct {
-	tasks     int64
+	stretches []stretch
 	do        func(task int, s *Scratch)
-	next      atomic.Int64
 	remaining atomic.Int64
 	finished  sync.WaitGroup
 	failure   atomic.Pointer[any]
 }
 
+// stretch is the tasks from next to end, claimed in order. It fills a cache line.
+type stretch struct {
+	next atomic.Int64
+	end  int64
+	_    [48]byte
+}
+
 // run does the tasks with so many assistants. It waits only for tasks begun, never for an assistant to arrive.
-func (c *crew) run(assistants, tasks int, do func(task int, s *Scratch)) {
-	p := &pass{tasks: int64(tasks), do: do}
-	p.remaining.Store(p.tasks)
+func (c *crew) run(assistants, stretches, tasks int, do func(task int, s *Scratch)) {
+	p := &pass{stretches: make([]stretch, stretches), do: do}
+	for k := range p.stretches {
+		p.stretches[k].next.Store(int64(k * tasks / stretches))
+		p.stretches[k].end = int64((k + 1) * tasks / stretches)
+	}
+	p.remaining.Store(int64(tasks))
 	p.finished.Add(1)
 	c.current.Store(p)
 	c.muster(assistants)
-	p.work()
+	p.work(0)
 	poll(func() bool { return p.remaining.Load() == 0 })
 	p.finished.Wait()
 	if failure := p.failure.Load(); failure != nil {
@@ -47,20 +58,20 @@ func (c *crew) run(assistants, tasks int, do func(task int, s *Scratch)) {
 func (c *crew) muster(assistants int) {
 	if absent := int64(assistants) - c.present.Load(); absent > 0 {
 		c.present.Add(absent)
-		for range absent {
-			go c.assist()
+		for k := range int(absent) {
+			go c.assist(assistants - k)
 		}
 		// The scheduler reserves the newest goroutine for this thread, and others sleep before they steal it.
 		go func() {}()
 	}
 }
 
-func (c *crew) assist() {
+func (c *crew) assist(worker int) {
 	defer c.present.Add(-1)
 	var last *pass
 	for poll(func() bool { return c.current.Load() != last || c.dismissed.Load() }) && !c.dismissed.Load() {
 		last = c.current.Load()
-		last.work()
+		last.work(worker)
 	}
 }
 
@@ -74,13 +85,16 @@ func poll(ready func() bool) bool {
 	return true
 }
 
-func (p *pass) work() {
+func (p *pass) work(worker int) {
 	s := scratches.take()
 	claimed := int64(0)
-	for task := p.next.Add(1) - 1; task < p.tasks; task = p.next.Add(1) - 1 {
-		claimed++
-		if p.failure.Load() == nil {
-			p.attempt(int(task), s)
+	for k := range p.stretches {
+		own := &p.stretches[(worker+k)%len(p.stretches)]
+		for task := own.next.Add(1) - 1; task < own.end; task = own.next.Add(1) - 1 {
+			claimed++
+			if p.failure.Load() == nil {
+				p.attempt(int(task), s)
+			}
 		}
 	}
 	scratches.Put(s)

@@ -58,8 +58,8 @@ func bigSigmoid(x float64) *big.Float {
 	return exact(0).Quo(exact(1), exact(0).Add(exact(1), bigExp(-x)))
 }
 
-// sigmoids reads p from the slope of one failure, and q from that of one success.
-func sigmoids(successes, failures float64) func(dst, src []float64) {
+// sigmoidOf reads p from the slope of one failure, and q from that of one success.
+func sigmoidOf(successes, failures float64) func(dst, src []float64) {
 	return func(dst, src []float64) {
 		n := len(src)
 		eta := slices.Clone(src)
@@ -101,8 +101,8 @@ func TestFunctionErrorAgainstBigFloats(t *testing.T) {
 		{"log", Log, bigLog, positives, 6.7},
 		{"softplus", Softplus, bigSoftplus, arguments, 7.2},
 		{"logistic value", logisticValues, bigSoftplus, arguments, 7.2},
-		{"p", sigmoids(0, 1), bigSigmoid, arguments, 5.3},
-		{"q", sigmoids(1, 0), bigSigmoid, arguments, 5.3},
+		{"p", sigmoidOf(0, 1), bigSigmoid, arguments, 5.3},
+		{"q", sigmoidOf(1, 0), bigSigmoid, arguments, 5.3},
 	} {
 		if c.bound*0x1p-53 > FunctionError {
 			t.Errorf("FunctionError does not cover %s", c.name)

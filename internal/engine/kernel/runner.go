@@ -67,7 +67,7 @@ func (r *Runner) Each(blocks int, cost float64, body func(block int, s *Scratch)
 		return
 	}
 	size := max(int(taskCost/cost)+1, blocks/(64*workers))
-	r.share(workers, divideUp(blocks, size), func(task int, s *Scratch) {
+	r.share(workers, workers, divideUp(blocks, size), func(task int, s *Scratch) {
 		r.each(task*size, min(blocks, (task+1)*size), s, body)
 	})
 }
@@ -88,7 +88,8 @@ func (r *Runner) reserve(tasks int, cost float64) int {
 	return 1
 }
 
-func (r *Runner) share(workers, tasks int, do func(task int, s *Scratch)) {
+// share does the tasks. In one stretch they are claimed in order.
+func (r *Runner) share(workers, stretches, tasks int, do func(task int, s *Scratch)) {
 	defer r.busy.Store(false)
-	r.crew.run(min(workers, tasks)-1, tasks, do)
+	r.crew.run(min(workers, tasks)-1, stretches, tasks, do)
 }

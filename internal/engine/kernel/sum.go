@@ -63,9 +63,16 @@ func (u summation) shared(workers, count int, total []float64, store *Scratch) {
 		}
 		return ring[run%slots*stride:][:len(total):len(total)]
 	}
+	if slots == count-1 { // so no run waits for another
+		u.runner.share(workers, workers, count, func(run int, s *Scratch) { u.fill(run, accumulator(run), s) })
+		for run := 1; run < count; run++ {
+			add(total, accumulator(run))
+		}
+		return
+	}
 	order := &mergeOrder{filled: make([]bool, count+1)}
 	order.moved.L = &order.mutex
-	u.runner.share(workers, count, func(run int, s *Scratch) {
+	u.runner.share(workers, 1, count, func(run int, s *Scratch) {
 		ok := false
 		defer func() {
 			if !ok {
