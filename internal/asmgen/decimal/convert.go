@@ -19,7 +19,7 @@ func (m *machine) convert() {
 	n := m.read(m.firstWords(text, edges), m.vector(m.VPSLLQ, operand.U8(3), length))
 	value := m.quotient(n)
 	m.VPORQ(m.words(1<<63), value, n.negative, value)
-	m.VMOVDQU64(m.vector(m.VPBLENDMQ, value, m.load(m.floats(math.NaN())), n.valid), values)
+	m.VMOVDQU64(m.vector(m.VPBLENDMQ, value, m.floats(math.NaN()), n.valid), values)
 	m.ANDQ(m.bitsOf(n.valid), all)
 	m.ADDQ(operand.I8(32), edges.Base)
 	m.ADDQ(operand.I8(64), values.Base)
@@ -81,7 +81,7 @@ func (m *machine) read(words [3]reg.VecVirtual, length reg.VecVirtual) number {
 	m.VPANDQ(m.words(0xff00), words[0], n.negative, lead)
 	m.VPANDQ(m.words(^uint64(0xff)), words[0], n.negative, words[0])
 	for k := range words {
-		words[k] = m.vector(m.VPSLLVQ, m.vector(m.VPSUBUSW, beyond[k], m.load(m.words(64))), words[k])
+		words[k] = m.vector(m.VPSLLVQ, m.vector(m.VPSUBUSW, beyond[k], m.words(64)), words[k])
 	}
 
 	// The bytes before the first point move up over it.
@@ -132,7 +132,7 @@ func (m *machine) quotient(n number) reg.VecVirtual {
 		return m.vector(m.VPERMPD, m.table(func(i int) uint64 { return math.Float64bits(math.Pow10(unit * i)) }), index)
 	}
 	p := m.vector(m.VMULPD, power(n.decimals, 1), power(m.vector(m.VPSRLQ, operand.U8(3), n.decimals), 8))
-	inverse := m.vector(m.VDIVPD, p, m.load(m.floats(1)))
+	inverse := m.vector(m.VDIVPD, p, m.floats(1))
 	high := m.vector(m.VCVTUQQ2PD, n.digits)
 	low := m.vector(m.VCVTQQ2PD, m.vector(m.VPSUBQ, m.vector(m.VCVTPD2UQQ, high), n.digits))
 	q := m.vector(m.VMULPD, inverse, high)

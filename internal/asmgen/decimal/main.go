@@ -99,10 +99,14 @@ func (m *machine) table(entry func(i int) uint64) operand.Mem {
 	return m.tables[words]
 }
 
-func (m *machine) words(word uint64) operand.Mem  { return m.table(func(int) uint64 { return word }) }
-func (m *machine) bytes(b byte) operand.Mem       { return m.words(0x0101010101010101 * uint64(b)) }
-func (m *machine) floats(x float64) operand.Mem   { return m.words(math.Float64bits(x)) }
-func (m *machine) load(at operand.Mem) operand.Op { return m.vector(m.VMOVDQU64, at) }
+// words has a constant in each lane. A broadcast is never split across cache lines, as a whole table may be.
+func (m *machine) words(word uint64) reg.VecVirtual {
+	return m.vector(m.VPBROADCASTQ, m.table(func(int) uint64 { return word }))
+}
+
+func (m *machine) bytes(b byte) reg.VecVirtual        { return m.words(0x0101010101010101 * uint64(b)) }
+func (m *machine) floats(x float64) reg.VecVirtual    { return m.words(math.Float64bits(x)) }
+func (m *machine) load(at operand.Mem) reg.VecVirtual { return m.vector(m.VMOVDQU64, at) }
 
 // counting is the constant whose byte i is i.
 func (m *machine) counting() operand.Mem {

@@ -12,7 +12,7 @@ func (m *machine) split() {
 	edges, shape := m.pointer("edges"), m.pointer("shape")
 	text, left := operand.Mem{Base: m.Load(m.Param("text").Base(), m.GP64())}, m.Load(m.Param("text").Len(), m.GP64())
 	spaces, marks, counting := m.set(" \t\n\r"), m.set("[],"), m.load(m.counting())
-	offset, carry := m.load(m.words(0)), m.GP64()
+	offset, carry := m.words(0), m.GP64()
 	m.XORQ(carry, carry)
 
 	m.Label("block")
@@ -35,7 +35,7 @@ func (m *machine) split() {
 		m.VMOVDQU64(m.vector(m.VPADDW, offset, m.vector(m.VPMOVZXBW, half)), edges.Offset(64*i))
 	}
 	m.skip(edges, after, 2)
-	m.VMOVDQU64(m.compress(m.vector(m.VPBLENDMB, block, m.load(m.bytes('0')), isMark), kept), shape)
+	m.VMOVDQU64(m.compress(m.vector(m.VPBLENDMB, block, m.bytes('0'), isMark), kept), shape)
 	m.skip(shape, kept, 1)
 
 	quotes := m.mask(m.VPCMPEQB, m.bytes('"'), block)

@@ -7,15 +7,15 @@
 // func split(edges *uint16, shape *byte, text []byte) (shapeLen int)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI2, BMI, POPCNT
 TEXT ·split(SB), NOSPLIT, $0-48
-	MOVQ      edges+0(FP), AX
-	MOVQ      shape+8(FP), CX
-	MOVQ      text_base+16(FP), DX
-	MOVQ      text_len+24(FP), BX
-	VMOVDQU64 table0<>+0(SB), Z0
-	VMOVDQU64 table1<>+0(SB), Z1
-	VMOVDQU64 table2<>+0(SB), Z2
-	VMOVDQU64 table3<>+0(SB), Z3
-	XORQ      SI, SI
+	MOVQ         edges+0(FP), AX
+	MOVQ         shape+8(FP), CX
+	MOVQ         text_base+16(FP), DX
+	MOVQ         text_len+24(FP), BX
+	VMOVDQU64    table0<>+0(SB), Z0
+	VMOVDQU64    table1<>+0(SB), Z1
+	VMOVDQU64    table2<>+0(SB), Z2
+	VPBROADCASTQ table3<>+0(SB), Z3
+	XORQ         SI, SI
 
 block:
 	VMOVDQU64     (DX), Z4
@@ -44,17 +44,19 @@ block:
 	VMOVDQU64     Z5, 64(AX)
 	POPCNTQ       R9, DI
 	LEAQ          (AX)(DI*2), AX
-	VMOVDQU64     table4<>+0(SB), Z5
+	VPBROADCASTQ  table4<>+0(SB), Z5
 	VPBLENDMB     Z4, Z5, K1, Z6
 	KMOVQ         R10, K1
 	VPCOMPRESSB.Z Z6, K1, Z5
 	VMOVDQU64     Z5, (CX)
 	POPCNTQ       R10, DI
 	LEAQ          (CX)(DI*1), CX
-	VPCMPEQB      table5<>+0(SB), Z4, K1
+	VPBROADCASTQ  table5<>+0(SB), Z5
+	VPCMPEQB      Z5, Z4, K1
 	KORTESTQ      K1, K1
 	JNE           done
-	VPADDW        table6<>+0(SB), Z3, Z3
+	VPBROADCASTQ  table6<>+0(SB), Z4
+	VPADDW        Z4, Z3, Z3
 	ADDQ          $+64, DX
 	SUBQ          $+64, BX
 	JGT           block
@@ -147,7 +149,8 @@ TEXT ·convert(SB), NOSPLIT, $0-41
 
 eight:
 	VPMOVZXWD    (BX), Z0
-	VPANDQ       table7<>+0(SB), Z0, Z1
+	VPBROADCASTQ table7<>+0(SB), Z1
+	VPANDQ       Z1, Z0, Z1
 	VPSRLQ       $0x20, Z0, Z0
 	VPSUBQ       Z1, Z0, Z0
 	MOVWQZX      (BX), DI
@@ -174,88 +177,121 @@ eight:
 	VSHUFI64X2   $0x88, Z9, Z10, Z9
 	VSHUFI64X2   $0xdd, Z7, Z1, Z1
 	VPSLLQ       $0x03, Z0, Z0
-	VPCMPQ       $0x01, table8<>+0(SB), Z0, K1
-	VPANDQ       table9<>+0(SB), Z8, Z7
-	VPCMPEQQ     table10<>+0(SB), Z7, K2
-	VPXORQ       table4<>+0(SB), Z8, Z7
-	VPSUBUSW     table3<>+0(SB), Z0, Z8
-	VPXORQ       table4<>+0(SB), Z9, Z9
-	VPSUBUSW     table11<>+0(SB), Z0, Z10
-	VPXORQ       table4<>+0(SB), Z1, Z1
-	VPSUBUSW     table12<>+0(SB), Z0, Z11
-	VPANDQ       table9<>+0(SB), Z7, Z12
-	VPANDQ       table13<>+0(SB), Z7, K2, Z12
-	VPANDQ       table14<>+0(SB), Z7, K2, Z7
-	VMOVDQU64    table11<>+0(SB), Z13
+	VPBROADCASTQ table8<>+0(SB), Z7
+	VPCMPQ       $0x01, Z7, Z0, K1
+	VPBROADCASTQ table9<>+0(SB), Z7
+	VPANDQ       Z7, Z8, Z7
+	VPBROADCASTQ table10<>+0(SB), Z10
+	VPCMPEQQ     Z10, Z7, K2
+	VPBROADCASTQ table4<>+0(SB), Z7
+	VPXORQ       Z7, Z8, Z7
+	VPBROADCASTQ table3<>+0(SB), Z8
+	VPSUBUSW     Z8, Z0, Z8
+	VPBROADCASTQ table4<>+0(SB), Z10
+	VPXORQ       Z10, Z9, Z9
+	VPBROADCASTQ table11<>+0(SB), Z10
+	VPSUBUSW     Z10, Z0, Z10
+	VPBROADCASTQ table4<>+0(SB), Z11
+	VPXORQ       Z11, Z1, Z1
+	VPBROADCASTQ table12<>+0(SB), Z11
+	VPSUBUSW     Z11, Z0, Z11
+	VPBROADCASTQ table9<>+0(SB), Z12
+	VPANDQ       Z12, Z7, Z12
+	VPBROADCASTQ table13<>+0(SB), Z13
+	VPANDQ       Z13, Z7, K2, Z12
+	VPBROADCASTQ table14<>+0(SB), Z13
+	VPANDQ       Z13, Z7, K2, Z7
+	VPBROADCASTQ table11<>+0(SB), Z13
 	VPSUBUSW     Z8, Z13, Z8
 	VPSLLVQ      Z8, Z7, Z7
-	VMOVDQU64    table11<>+0(SB), Z8
+	VPBROADCASTQ table11<>+0(SB), Z8
 	VPSUBUSW     Z10, Z8, Z8
 	VPSLLVQ      Z8, Z9, Z8
-	VMOVDQU64    table11<>+0(SB), Z9
+	VPBROADCASTQ table11<>+0(SB), Z9
 	VPSUBUSW     Z11, Z9, Z9
 	VPSLLVQ      Z9, Z1, Z1
-	VPCMPEQB     table15<>+0(SB), Z7, K3
+	VPBROADCASTQ table15<>+0(SB), Z9
+	VPCMPEQB     Z9, Z7, K3
 	VPMOVM2B     K3, Z9
 	VPTESTMQ     Z9, Z9, K3
-	VPSUBQ       table16<>+0(SB), Z9, Z13
+	VPBROADCASTQ table16<>+0(SB), Z13
+	VPSUBQ       Z13, Z9, Z13
 	VPANDNQ      Z13, Z9, Z9
-	VPSLLQ       $0x08, Z9, Z13
-	VPORQ        table9<>+0(SB), Z13, Z13
+	VPBROADCASTQ table9<>+0(SB), Z13
+	VPSLLQ       $0x08, Z9, Z14
+	VPORQ        Z13, Z14, Z13
 	VPSLLQ       $0x08, Z7, Z14
 	VPTERNLOGQ   $0xca, Z7, Z14, Z13
 	VMOVDQA64    Z13, K3, Z7
 	VPLZCNTQ     Z9, Z9
 	VPADDQ.Z     Z10, Z9, K3, Z9
 	VPSUBQ       Z9, Z0, Z0
-	VPSUBQ       table17<>+0(SB), Z0, K2, Z0
-	VPCMPQ       $0x04, table17<>+0(SB), Z9, K1, K1
-	VPCMPQ       $0x06, table3<>+0(SB), Z0, K1, K1
-	VPSUBUSW     table17<>+0(SB), Z9, Z9
+	VPBROADCASTQ table17<>+0(SB), Z13
+	VPSUBQ       Z13, Z0, K2, Z0
+	VPBROADCASTQ table17<>+0(SB), Z13
+	VPCMPQ       $0x04, Z13, Z9, K1, K1
+	VPBROADCASTQ table3<>+0(SB), Z13
+	VPCMPQ       $0x06, Z13, Z0, K1, K1
+	VPBROADCASTQ table17<>+0(SB), Z13
+	VPSUBUSW     Z13, Z9, Z9
 	VPSRLQ       $0x03, Z9, Z9
+	VPBROADCASTQ table17<>+0(SB), Z13
 	VPTESTNMQ    Z12, Z12, K3
-	VPCMPQ       $0x06, table17<>+0(SB), Z0, K3, K3
+	VPCMPQ       $0x06, Z13, Z0, K3, K3
 	KANDNB       K1, K3, K1
-	VPMAXUB      Z8, Z7, Z0
-	VPMAXUB      Z1, Z0, Z0
-	VPSUBUSB     table18<>+0(SB), Z0, Z0
+	VPBROADCASTQ table18<>+0(SB), Z0
+	VPMAXUB      Z8, Z7, Z12
+	VPMAXUB      Z1, Z12, Z12
+	VPSUBUSB     Z0, Z12, Z0
 	VPTESTNMQ    Z0, Z0, K1, K1
-	VPMADDUBSW   table20<>+0(SB), Z7, Z0
-	VPMADDWD     table19<>+0(SB), Z0, Z0
+	VPBROADCASTQ table19<>+0(SB), Z0
+	VPBROADCASTQ table20<>+0(SB), Z12
+	VPMADDUBSW   Z12, Z7, Z7
+	VPMADDWD     Z0, Z7, Z0
 	VPSRLQ       $0x20, Z0, Z7
-	VPMULUDQ     table21<>+0(SB), Z0, Z0
+	VPBROADCASTQ table21<>+0(SB), Z12
+	VPMULUDQ     Z12, Z0, Z0
 	VPADDQ       Z7, Z0, Z0
-	VPMINUW      table11<>+0(SB), Z10, Z7
+	VPBROADCASTQ table11<>+0(SB), Z7
+	VPMINUW      Z7, Z10, Z7
 	VPSRLQ       $0x03, Z7, Z7
 	VMOVDQU64    table22<>+0(SB), Z10
 	VPERMT2Q     table23<>+0(SB), Z7, Z10
-	VPMADDUBSW   table20<>+0(SB), Z8, Z7
-	VPMADDWD     table19<>+0(SB), Z7, Z7
+	VPBROADCASTQ table19<>+0(SB), Z7
+	VPBROADCASTQ table20<>+0(SB), Z12
+	VPMADDUBSW   Z12, Z8, Z8
+	VPMADDWD     Z7, Z8, Z7
 	VPSRLQ       $0x20, Z7, Z8
-	VPMULUDQ     table21<>+0(SB), Z7, Z7
+	VPBROADCASTQ table21<>+0(SB), Z12
+	VPMULUDQ     Z12, Z7, Z7
 	VPADDQ       Z8, Z7, Z7
 	VPMULLQ      Z10, Z0, Z0
 	VPADDQ       Z7, Z0, Z0
-	VPMINUW      table11<>+0(SB), Z11, Z7
+	VPBROADCASTQ table11<>+0(SB), Z7
+	VPMINUW      Z7, Z11, Z7
 	VPSRLQ       $0x03, Z7, Z7
 	VMOVDQU64    table24<>+0(SB), Z8
 	VPERMT2Q     table25<>+0(SB), Z7, Z8
 	VPCMPQ       $0x01, Z8, Z0, K1, K1
 	VMOVDQU64    table22<>+0(SB), Z8
 	VPERMT2Q     table23<>+0(SB), Z7, Z8
-	VPMADDUBSW   table20<>+0(SB), Z1, Z1
-	VPMADDWD     table19<>+0(SB), Z1, Z1
+	VPBROADCASTQ table19<>+0(SB), Z7
+	VPBROADCASTQ table20<>+0(SB), Z10
+	VPMADDUBSW   Z10, Z1, Z1
+	VPMADDWD     Z7, Z1, Z1
 	VPSRLQ       $0x20, Z1, Z7
-	VPMULUDQ     table21<>+0(SB), Z1, Z1
+	VPBROADCASTQ table21<>+0(SB), Z10
+	VPMULUDQ     Z10, Z1, Z1
 	VPADDQ       Z7, Z1, Z1
 	VPMULLQ      Z8, Z0, Z0
 	VPADDQ       Z1, Z0, Z0
-	VPCMPQ       $0x01, table26<>+0(SB), Z9, K1, K1
+	VPBROADCASTQ table26<>+0(SB), Z1
+	VPCMPQ       $0x01, Z1, Z9, K1, K1
 	VPERMPD      table27<>+0(SB), Z9, Z1
 	VPSRLQ       $0x03, Z9, Z7
 	VPERMPD      table28<>+0(SB), Z7, Z7
 	VMULPD       Z1, Z7, Z1
-	VMOVDQU64    table29<>+0(SB), Z7
+	VPBROADCASTQ table29<>+0(SB), Z7
 	VDIVPD       Z1, Z7, Z7
 	VCVTUQQ2PD   Z0, Z8
 	VCVTPD2UQQ   Z8, Z9
@@ -264,15 +300,17 @@ eight:
 	VMULPD       Z7, Z8, Z9
 	VFNMADD231PD Z1, Z9, Z8
 	VADDPD       Z0, Z8, Z0
-	VMULPD       table30<>+0(SB), Z9, Z1
+	VPBROADCASTQ table30<>+0(SB), Z1
+	VMULPD       Z1, Z9, Z1
 	VMOVAPD      Z1, Z8
 	VFMADD231PD  Z7, Z0, Z8
 	VFMSUB231PD  Z7, Z0, Z1
 	VADDPD       Z8, Z9, Z0
 	VADDPD       Z1, Z9, Z1
 	VPCMPQ       $0x00, Z1, Z0, K1, K1
-	VPORQ        table31<>+0(SB), Z0, K2, Z0
-	VMOVDQU64    table32<>+0(SB), Z1
+	VPBROADCASTQ table31<>+0(SB), Z1
+	VPORQ        Z1, Z0, K2, Z0
+	VPBROADCASTQ table32<>+0(SB), Z1
 	VPBLENDMQ    Z0, Z1, K1, Z6
 	VMOVDQU64    Z6, (AX)
 	KMOVQ        K1, DI
