@@ -11,19 +11,11 @@ const panelCols = 4
 // line is the number of float64 values in a cache line.
 const line = 8
 
-// stream loads a column of x and prefetches the same rows of the next panel: the block may be coming from memory.
-func (m *machine) stream(x, next strided, j int) vector {
-	if m.mask == nil {
-		m.PREFETCHT0(next.column(j))
-	}
-	return m.load(x.column(j))
-}
-
-// panelCursors returns cursors on the panel at x and on the next one, and moves x past so many columns.
-func (m *machine) panelCursors(x strided, cols int) (this, next strided) {
-	this = m.copyOf(x)
+// panel returns a cursor on the panel at x, and moves x past its columns.
+func (m *machine) panel(x strided, cols int) strided {
+	this := m.copyOf(x)
 	m.skipColumns(x, cols)
-	return this, m.copyOf(x)
+	return this
 }
 
 func (m *machine) predict() {
@@ -34,11 +26,11 @@ func (m *machine) predict() {
 			coefficients = append(coefficients, m.broadcast(beta.Offset(8*j)))
 		}
 		eta := m.pointer("eta")
-		this, next := m.panelCursors(x, cols)
-		m.overRows(m.length("eta"), line/m.lanes, []operand.Mem{eta, this.Mem, next.Mem}, func() {
+		this := m.panel(x, cols)
+		m.overRows(m.length("eta"), 2, []operand.Mem{eta, this.Mem}, func() {
 			sum := m.load(eta)
 			for j, c := range coefficients {
-				m.addProduct(sum, m.stream(this, next, j), c)
+				m.addProduct(sum, m.load(this.column(j)), c)
 			}
 			m.store(eta, sum)
 		})
@@ -49,12 +41,12 @@ func (m *machine) predict() {
 func (m *machine) gather() {
 	x, g := m.strided("x", "stride", panelCols), m.pointer("g")
 	m.inGroups(m.length("g"), panelCols, func(cols int) {
-		sums, r := m.tile(cols, line/m.lanes), m.pointer("r")
-		this, next := m.panelCursors(x, cols)
-		m.overRows(m.length("r"), line/m.lanes, []operand.Mem{r, this.Mem, next.Mem}, func() {
+		sums, r := m.tile(cols, 2), m.pointer("r")
+		this := m.panel(x, cols)
+		m.overRows(m.length("r"), 2, []operand.Mem{r, this.Mem}, func() {
 			residuals := m.load(r)
 			for j, sum := range sums {
-				m.addProduct(sum, m.stream(this, next, j), residuals)
+				m.addProduct(sum, m.load(this.column(j)), residuals)
 			}
 		})
 		for j, sum := range sums {

@@ -66,7 +66,7 @@ const negligible = 1e-290
 type view struct {
 	narrow float64   // the Gaussian's precision is 1 + narrow times the fit's
 	cut    []float64 // where each NegLog term is continued as a quadratic; nil for nowhere
-	tilt   []float64 // R loses tilt.(theta - mean)
+	tilt   []float64 // R loses tilt.(theta - mean); not with narrow
 }
 
 // gap is a ridge posterior under the Gaussian of a fit.
@@ -77,6 +77,7 @@ type gap struct {
 	rows      model.Rows
 	k0        []float64
 	pull      []float64 // X'(w k0)
+	moves     []float64 // k - k0 in the plain view, once upper has found it
 	k0Length  float64   // sqrt(sum w k0^2)
 	skewness  float64   // sum |phi'''| s^3
 	bulk      *bulk     // nil unless it stands for rows that ridge leaves out
@@ -152,24 +153,25 @@ func (g *gap) mean(run *kernel.Runner, v view) float64 {
 	return least(inf, value+allowance)
 }
 
-// split returns the step with k_i = k0_i/(1 + narrow) + x_i.step, and |v|.
+// split returns the step with k_i = k0_i/(1 + narrow) + x_i.step, and |v|. It splits the gradient over 1 + narrow, so that
+// a narrow view's step is a multiple of the plain one. What that leaves out is tiny, and counts as an error of the gradient.
 func (g *gap) split(v view) (step []float64, length float64) {
 	shrink := 1 / (1 + v.narrow)
-	residual := floats.AddScaledTo(make([]float64, len(g.pull)), g.fit.Gradient, -shrink, g.pull)
+	residual := floats.SubTo(make([]float64, len(g.pull)), g.fit.Gradient, g.pull)
 	if v.tilt != nil {
 		floats.Sub(residual, v.tilt)
 	}
 	residual = g.fit.Factor.Whiten(residual)
 	step = g.fit.Factor.Colour(residual)
-	floats.Scale(shrink, step)
-	return step, math.Sqrt(shrink) * floats.Norm(residual, 2)
+	floats.Scale(shrink*shrink, step)
+	return step, shrink * math.Sqrt(shrink) * floats.Norm(residual, 2)
 }
 
 // upper is U with its allowance added, and that allowance. U is infinite if the tilt is infeasible.
 func (g *gap) upper(run *kernel.Runner, v view) (u, allowance float64) {
 	shrink := 1 / (1 + v.narrow)
 	step, length := g.split(v)
-	gradientError := g.fit.GradientError + g.fit.HessianError*(length+g.k0Length)
+	gradientError := g.fit.GradientError + (1-shrink)*g.fit.Decrement + g.fit.HessianError*(length+g.k0Length)
 	quadratic := (1 - shrink) * length * length // v'Qv
 	if g.bulk != nil {
 		part, rest := g.bulk.upper(shrink, length+gradientError, g.fit.HessianError)
@@ -180,10 +182,17 @@ func (g *gap) upper(run *kernel.Runner, v view) (u, allowance float64) {
 	} else if p := g.fit.Posterior.Penalty; p != nil {
 		quadratic += p.Form(run, step)
 	}
+	if v.tilt == nil && v.narrow == 0 && g.moves == nil {
+		g.moves = linear.Apply(run, g.ridge.Design, step)
+	}
 	u, allowance = g.sum(run, v, gradientError, g.ridge.Design.BlockCost(), func(b int, rows block, s *kernel.Scratch) tally {
 		low, high := linear.Span(len(g.k0), b)
 		k := floats.ScaleTo(s.Floats(high-low), shrink, g.k0[low:high])
-		g.ridge.Design.Predict(b, k, step)
+		if v.tilt == nil && g.moves != nil {
+			floats.AddScaled(k, shrink*shrink, g.moves[low:high])
+		} else {
+			g.ridge.Design.Predict(b, k, step)
+		}
 		return g.integrals.upper(rows, k, s)
 	})
 	allowance += 2 * gradientError * (length + gradientError)

@@ -41,7 +41,7 @@ func (g *gap) minimiseUpper(run *kernel.Runner) {
 
 func (g *gap) setTilt(run *kernel.Runner, k0 []float64) {
 	weighted := floats.MulTo(make([]float64, len(k0)), g.rows.Curve, k0)
-	g.k0, g.pull, g.k0Length = k0, linear.Transposed(run, g.ridge.Design, weighted), math.Sqrt(floats.Dot(weighted, k0))
+	g.moves, g.k0, g.pull, g.k0Length = nil, k0, linear.Transposed(run, g.ridge.Design, weighted), math.Sqrt(floats.Dot(weighted, k0))
 }
 
 // tilts returns every k_i.

@@ -89,7 +89,7 @@ DATA constants<>+648(SB)/8, $0x4058000000000000
 GLOBL constants<>(SB), RODATA|NOPTR, $656
 
 // func predictAVX2(eta []float64, x []float64, stride int, beta []float64)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, FMA3
 TEXT ·predictAVX2(SB), NOSPLIT, $0-80
 	MOVQ x_base+24(FP), AX
 	MOVQ stride+48(FP), CX
@@ -108,30 +108,25 @@ l1:
 	MOVQ         eta_base+0(FP), DI
 	MOVQ         AX, R8
 	LEAQ         (AX)(CX*4), AX
-	MOVQ         AX, R9
-	MOVQ         eta_len+8(FP), R10
-	CMPQ         R10, $+8
+	MOVQ         eta_len+8(FP), R9
+	CMPQ         R9, $+8
 	JLT          l4
 
 l3:
 	VMOVUPD     (DI), Y4
 	VMOVUPD     32(DI), Y5
-	PREFETCHT0  (R9)
 	VMOVUPD     (R8), Y6
 	VMOVUPD     32(R8), Y7
 	VFMADD231PD Y0, Y6, Y4
 	VFMADD231PD Y0, Y7, Y5
-	PREFETCHT0  (R9)(CX*1)
 	VMOVUPD     (R8)(CX*1), Y6
 	VMOVUPD     32(R8)(CX*1), Y7
 	VFMADD231PD Y1, Y6, Y4
 	VFMADD231PD Y1, Y7, Y5
-	PREFETCHT0  (R9)(CX*2)
 	VMOVUPD     (R8)(CX*2), Y6
 	VMOVUPD     32(R8)(CX*2), Y7
 	VFMADD231PD Y2, Y6, Y4
 	VFMADD231PD Y2, Y7, Y5
-	PREFETCHT0  (R9)(DX*1)
 	VMOVUPD     (R8)(DX*1), Y6
 	VMOVUPD     32(R8)(DX*1), Y7
 	VFMADD231PD Y3, Y6, Y4
@@ -140,41 +135,39 @@ l3:
 	VMOVUPD     Y5, 32(DI)
 	ADDQ        $+64, DI
 	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	SUBQ        $+8, R10
-	CMPQ        R10, $+8
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
 	JGE         l3
 
 l4:
-	CMPQ R10, $+1
+	CMPQ R9, $+1
 	JLT  l6
 
 l5:
-	MOVQ        R10, R12
-	SHLQ        $0x03, R12
-	LEAQ        constants<>+256(SB), R11
-	SUBQ        R12, R11
-	VMOVUPD     (R11), Y4
+	MOVQ        R9, R11
+	SHLQ        $0x03, R11
+	LEAQ        constants<>+256(SB), R10
+	SUBQ        R11, R10
+	VMOVUPD     (R10), Y4
 	VMASKMOVPD  (DI), Y4, Y4
-	VMOVUPD     (R11), Y5
+	VMOVUPD     (R10), Y5
 	VMASKMOVPD  (R8), Y5, Y5
 	VFMADD231PD Y0, Y5, Y4
-	VMOVUPD     (R11), Y5
+	VMOVUPD     (R10), Y5
 	VMASKMOVPD  (R8)(CX*1), Y5, Y5
 	VFMADD231PD Y1, Y5, Y4
-	VMOVUPD     (R11), Y5
+	VMOVUPD     (R10), Y5
 	VMASKMOVPD  (R8)(CX*2), Y5, Y5
 	VFMADD231PD Y2, Y5, Y4
-	VMOVUPD     (R11), Y5
+	VMOVUPD     (R10), Y5
 	VMASKMOVPD  (R8)(DX*1), Y5, Y5
 	VFMADD231PD Y3, Y5, Y4
-	VMOVUPD     (R11), Y5
+	VMOVUPD     (R10), Y5
 	VMASKMOVPD  Y4, Y5, (DI)
 	ADDQ        $+32, DI
 	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	SUBQ        $+4, R10
-	CMPQ        R10, $+1
+	SUBQ        $+4, R9
+	CMPQ        R9, $+1
 	JGE         l5
 
 l6:
@@ -194,25 +187,21 @@ l7:
 	MOVQ         eta_base+0(FP), DI
 	MOVQ         AX, R8
 	LEAQ         (AX)(DX*1), AX
-	MOVQ         AX, R9
-	MOVQ         eta_len+8(FP), R10
-	CMPQ         R10, $+8
+	MOVQ         eta_len+8(FP), R9
+	CMPQ         R9, $+8
 	JLT          l10
 
 l9:
 	VMOVUPD     (DI), Y3
 	VMOVUPD     32(DI), Y4
-	PREFETCHT0  (R9)
 	VMOVUPD     (R8), Y5
 	VMOVUPD     32(R8), Y6
 	VFMADD231PD Y0, Y5, Y3
 	VFMADD231PD Y0, Y6, Y4
-	PREFETCHT0  (R9)(CX*1)
 	VMOVUPD     (R8)(CX*1), Y5
 	VMOVUPD     32(R8)(CX*1), Y6
 	VFMADD231PD Y1, Y5, Y3
 	VFMADD231PD Y1, Y6, Y4
-	PREFETCHT0  (R9)(CX*2)
 	VMOVUPD     (R8)(CX*2), Y5
 	VMOVUPD     32(R8)(CX*2), Y6
 	VFMADD231PD Y2, Y5, Y3
@@ -221,38 +210,36 @@ l9:
 	VMOVUPD     Y4, 32(DI)
 	ADDQ        $+64, DI
 	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	SUBQ        $+8, R10
-	CMPQ        R10, $+8
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
 	JGE         l9
 
 l10:
-	CMPQ R10, $+1
+	CMPQ R9, $+1
 	JLT  l12
 
 l11:
-	MOVQ        R10, R12
-	SHLQ        $0x03, R12
-	LEAQ        constants<>+256(SB), R11
-	SUBQ        R12, R11
-	VMOVUPD     (R11), Y3
+	MOVQ        R9, R11
+	SHLQ        $0x03, R11
+	LEAQ        constants<>+256(SB), R10
+	SUBQ        R11, R10
+	VMOVUPD     (R10), Y3
 	VMASKMOVPD  (DI), Y3, Y3
-	VMOVUPD     (R11), Y4
+	VMOVUPD     (R10), Y4
 	VMASKMOVPD  (R8), Y4, Y4
 	VFMADD231PD Y0, Y4, Y3
-	VMOVUPD     (R11), Y4
+	VMOVUPD     (R10), Y4
 	VMASKMOVPD  (R8)(CX*1), Y4, Y4
 	VFMADD231PD Y1, Y4, Y3
-	VMOVUPD     (R11), Y4
+	VMOVUPD     (R10), Y4
 	VMASKMOVPD  (R8)(CX*2), Y4, Y4
 	VFMADD231PD Y2, Y4, Y3
-	VMOVUPD     (R11), Y4
+	VMOVUPD     (R10), Y4
 	VMASKMOVPD  Y3, Y4, (DI)
 	ADDQ        $+32, DI
 	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	SUBQ        $+4, R10
-	CMPQ        R10, $+1
+	SUBQ        $+4, R9
+	CMPQ        R9, $+1
 	JGE         l11
 
 l12:
@@ -271,20 +258,17 @@ l13:
 	MOVQ         eta_base+0(FP), DX
 	MOVQ         AX, DI
 	LEAQ         (AX)(CX*2), AX
-	MOVQ         AX, R8
-	MOVQ         eta_len+8(FP), R9
-	CMPQ         R9, $+8
+	MOVQ         eta_len+8(FP), R8
+	CMPQ         R8, $+8
 	JLT          l16
 
 l15:
 	VMOVUPD     (DX), Y2
 	VMOVUPD     32(DX), Y3
-	PREFETCHT0  (R8)
 	VMOVUPD     (DI), Y4
 	VMOVUPD     32(DI), Y5
 	VFMADD231PD Y0, Y4, Y2
 	VFMADD231PD Y0, Y5, Y3
-	PREFETCHT0  (R8)(CX*1)
 	VMOVUPD     (DI)(CX*1), Y4
 	VMOVUPD     32(DI)(CX*1), Y5
 	VFMADD231PD Y1, Y4, Y2
@@ -293,35 +277,33 @@ l15:
 	VMOVUPD     Y3, 32(DX)
 	ADDQ        $+64, DX
 	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	CMPQ        R9, $+8
+	SUBQ        $+8, R8
+	CMPQ        R8, $+8
 	JGE         l15
 
 l16:
-	CMPQ R9, $+1
+	CMPQ R8, $+1
 	JLT  l18
 
 l17:
-	MOVQ        R9, R11
-	SHLQ        $0x03, R11
-	LEAQ        constants<>+256(SB), R10
-	SUBQ        R11, R10
-	VMOVUPD     (R10), Y2
+	MOVQ        R8, R10
+	SHLQ        $0x03, R10
+	LEAQ        constants<>+256(SB), R9
+	SUBQ        R10, R9
+	VMOVUPD     (R9), Y2
 	VMASKMOVPD  (DX), Y2, Y2
-	VMOVUPD     (R10), Y3
+	VMOVUPD     (R9), Y3
 	VMASKMOVPD  (DI), Y3, Y3
 	VFMADD231PD Y0, Y3, Y2
-	VMOVUPD     (R10), Y3
+	VMOVUPD     (R9), Y3
 	VMASKMOVPD  (DI)(CX*1), Y3, Y3
 	VFMADD231PD Y1, Y3, Y2
-	VMOVUPD     (R10), Y3
+	VMOVUPD     (R9), Y3
 	VMASKMOVPD  Y2, Y3, (DX)
 	ADDQ        $+32, DX
 	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	SUBQ        $+4, R9
-	CMPQ        R9, $+1
+	SUBQ        $+4, R8
+	CMPQ        R8, $+1
 	JGE         l17
 
 l18:
@@ -339,15 +321,13 @@ l19:
 	MOVQ         eta_base+0(FP), DX
 	MOVQ         AX, DI
 	LEAQ         (AX)(CX*1), AX
-	MOVQ         AX, R8
-	MOVQ         eta_len+8(FP), R9
-	CMPQ         R9, $+8
+	MOVQ         eta_len+8(FP), R8
+	CMPQ         R8, $+8
 	JLT          l22
 
 l21:
 	VMOVUPD     (DX), Y1
 	VMOVUPD     32(DX), Y2
-	PREFETCHT0  (R8)
 	VMOVUPD     (DI), Y3
 	VMOVUPD     32(DI), Y4
 	VFMADD231PD Y0, Y3, Y1
@@ -356,32 +336,30 @@ l21:
 	VMOVUPD     Y2, 32(DX)
 	ADDQ        $+64, DX
 	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	CMPQ        R9, $+8
+	SUBQ        $+8, R8
+	CMPQ        R8, $+8
 	JGE         l21
 
 l22:
-	CMPQ R9, $+1
+	CMPQ R8, $+1
 	JLT  l24
 
 l23:
-	MOVQ        R9, R11
-	SHLQ        $0x03, R11
-	LEAQ        constants<>+256(SB), R10
-	SUBQ        R11, R10
-	VMOVUPD     (R10), Y1
+	MOVQ        R8, R10
+	SHLQ        $0x03, R10
+	LEAQ        constants<>+256(SB), R9
+	SUBQ        R10, R9
+	VMOVUPD     (R9), Y1
 	VMASKMOVPD  (DX), Y1, Y1
-	VMOVUPD     (R10), Y2
+	VMOVUPD     (R9), Y2
 	VMASKMOVPD  (DI), Y2, Y2
 	VFMADD231PD Y0, Y2, Y1
-	VMOVUPD     (R10), Y2
+	VMOVUPD     (R9), Y2
 	VMASKMOVPD  Y1, Y2, (DX)
 	ADDQ        $+32, DX
 	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	SUBQ        $+4, R9
-	CMPQ        R9, $+1
+	SUBQ        $+4, R8
+	CMPQ        R8, $+1
 	JGE         l23
 
 l24:
@@ -395,7 +373,7 @@ l20:
 	RET
 
 // func gatherAVX2(g []float64, x []float64, stride int, r []float64)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, FMA3
 TEXT ·gatherAVX2(SB), NOSPLIT, $0-80
 	MOVQ x_base+24(FP), AX
 	MOVQ stride+48(FP), CX
@@ -418,69 +396,62 @@ l25:
 	MOVQ   r_base+56(FP), DI
 	MOVQ   AX, R8
 	LEAQ   (AX)(CX*4), AX
-	MOVQ   AX, R9
-	MOVQ   r_len+64(FP), R10
-	CMPQ   R10, $+8
+	MOVQ   r_len+64(FP), R9
+	CMPQ   R9, $+8
 	JLT    l28
 
 l27:
 	VMOVUPD     (DI), Y8
 	VMOVUPD     32(DI), Y9
-	PREFETCHT0  (R9)
 	VMOVUPD     (R8), Y10
 	VMOVUPD     32(R8), Y11
 	VFMADD231PD Y8, Y10, Y0
 	VFMADD231PD Y9, Y11, Y1
-	PREFETCHT0  (R9)(CX*1)
 	VMOVUPD     (R8)(CX*1), Y10
 	VMOVUPD     32(R8)(CX*1), Y11
 	VFMADD231PD Y8, Y10, Y2
 	VFMADD231PD Y9, Y11, Y3
-	PREFETCHT0  (R9)(CX*2)
 	VMOVUPD     (R8)(CX*2), Y10
 	VMOVUPD     32(R8)(CX*2), Y11
 	VFMADD231PD Y8, Y10, Y4
 	VFMADD231PD Y9, Y11, Y5
-	PREFETCHT0  (R9)(DX*1)
 	VMOVUPD     (R8)(DX*1), Y10
 	VMOVUPD     32(R8)(DX*1), Y11
 	VFMADD231PD Y8, Y10, Y6
 	VFMADD231PD Y9, Y11, Y7
 	ADDQ        $+64, DI
 	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	SUBQ        $+8, R10
-	CMPQ        R10, $+8
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
 	JGE         l27
 
 l28:
-	CMPQ R10, $+1
+	CMPQ R9, $+1
 	JLT  l30
 
 l29:
-	MOVQ        R10, R12
-	SHLQ        $0x03, R12
-	LEAQ        constants<>+256(SB), R11
-	SUBQ        R12, R11
-	VMOVUPD     (R11), Y8
+	MOVQ        R9, R11
+	SHLQ        $0x03, R11
+	LEAQ        constants<>+256(SB), R10
+	SUBQ        R11, R10
+	VMOVUPD     (R10), Y8
 	VMASKMOVPD  (DI), Y8, Y8
-	VMOVUPD     (R11), Y9
+	VMOVUPD     (R10), Y9
 	VMASKMOVPD  (R8), Y9, Y9
 	VFMADD231PD Y8, Y9, Y0
-	VMOVUPD     (R11), Y9
+	VMOVUPD     (R10), Y9
 	VMASKMOVPD  (R8)(CX*1), Y9, Y9
 	VFMADD231PD Y8, Y9, Y2
-	VMOVUPD     (R11), Y9
+	VMOVUPD     (R10), Y9
 	VMASKMOVPD  (R8)(CX*2), Y9, Y9
 	VFMADD231PD Y8, Y9, Y4
-	VMOVUPD     (R11), Y9
+	VMOVUPD     (R10), Y9
 	VMASKMOVPD  (R8)(DX*1), Y9, Y9
 	VFMADD231PD Y8, Y9, Y6
 	ADDQ        $+32, DI
 	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	SUBQ        $+4, R10
-	CMPQ        R10, $+1
+	SUBQ        $+4, R9
+	CMPQ        R9, $+1
 	JGE         l29
 
 l30:
@@ -531,61 +502,55 @@ l31:
 	MOVQ   r_base+56(FP), DI
 	MOVQ   AX, R8
 	LEAQ   (AX)(DX*1), AX
-	MOVQ   AX, R9
-	MOVQ   r_len+64(FP), R10
-	CMPQ   R10, $+8
+	MOVQ   r_len+64(FP), R9
+	CMPQ   R9, $+8
 	JLT    l34
 
 l33:
 	VMOVUPD     (DI), Y6
 	VMOVUPD     32(DI), Y7
-	PREFETCHT0  (R9)
 	VMOVUPD     (R8), Y8
 	VMOVUPD     32(R8), Y9
 	VFMADD231PD Y6, Y8, Y0
 	VFMADD231PD Y7, Y9, Y1
-	PREFETCHT0  (R9)(CX*1)
 	VMOVUPD     (R8)(CX*1), Y8
 	VMOVUPD     32(R8)(CX*1), Y9
 	VFMADD231PD Y6, Y8, Y2
 	VFMADD231PD Y7, Y9, Y3
-	PREFETCHT0  (R9)(CX*2)
 	VMOVUPD     (R8)(CX*2), Y8
 	VMOVUPD     32(R8)(CX*2), Y9
 	VFMADD231PD Y6, Y8, Y4
 	VFMADD231PD Y7, Y9, Y5
 	ADDQ        $+64, DI
 	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	SUBQ        $+8, R10
-	CMPQ        R10, $+8
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
 	JGE         l33
 
 l34:
-	CMPQ R10, $+1
+	CMPQ R9, $+1
 	JLT  l36
 
 l35:
-	MOVQ        R10, R12
-	SHLQ        $0x03, R12
-	LEAQ        constants<>+256(SB), R11
-	SUBQ        R12, R11
-	VMOVUPD     (R11), Y6
+	MOVQ        R9, R11
+	SHLQ        $0x03, R11
+	LEAQ        constants<>+256(SB), R10
+	SUBQ        R11, R10
+	VMOVUPD     (R10), Y6
 	VMASKMOVPD  (DI), Y6, Y6
-	VMOVUPD     (R11), Y7
+	VMOVUPD     (R10), Y7
 	VMASKMOVPD  (R8), Y7, Y7
 	VFMADD231PD Y6, Y7, Y0
-	VMOVUPD     (R11), Y7
+	VMOVUPD     (R10), Y7
 	VMASKMOVPD  (R8)(CX*1), Y7, Y7
 	VFMADD231PD Y6, Y7, Y2
-	VMOVUPD     (R11), Y7
+	VMOVUPD     (R10), Y7
 	VMASKMOVPD  (R8)(CX*2), Y7, Y7
 	VFMADD231PD Y6, Y7, Y4
 	ADDQ        $+32, DI
 	ADDQ        $+32, R8
-	ADDQ        $+32, R9
-	SUBQ        $+4, R10
-	CMPQ        R10, $+1
+	SUBQ        $+4, R9
+	CMPQ        R9, $+1
 	JGE         l35
 
 l36:
@@ -627,53 +592,48 @@ l37:
 	MOVQ   r_base+56(FP), DX
 	MOVQ   AX, DI
 	LEAQ   (AX)(CX*2), AX
-	MOVQ   AX, R8
-	MOVQ   r_len+64(FP), R9
-	CMPQ   R9, $+8
+	MOVQ   r_len+64(FP), R8
+	CMPQ   R8, $+8
 	JLT    l40
 
 l39:
 	VMOVUPD     (DX), Y4
 	VMOVUPD     32(DX), Y5
-	PREFETCHT0  (R8)
 	VMOVUPD     (DI), Y6
 	VMOVUPD     32(DI), Y7
 	VFMADD231PD Y4, Y6, Y0
 	VFMADD231PD Y5, Y7, Y1
-	PREFETCHT0  (R8)(CX*1)
 	VMOVUPD     (DI)(CX*1), Y6
 	VMOVUPD     32(DI)(CX*1), Y7
 	VFMADD231PD Y4, Y6, Y2
 	VFMADD231PD Y5, Y7, Y3
 	ADDQ        $+64, DX
 	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	CMPQ        R9, $+8
+	SUBQ        $+8, R8
+	CMPQ        R8, $+8
 	JGE         l39
 
 l40:
-	CMPQ R9, $+1
+	CMPQ R8, $+1
 	JLT  l42
 
 l41:
-	MOVQ        R9, R11
-	SHLQ        $0x03, R11
-	LEAQ        constants<>+256(SB), R10
-	SUBQ        R11, R10
-	VMOVUPD     (R10), Y4
+	MOVQ        R8, R10
+	SHLQ        $0x03, R10
+	LEAQ        constants<>+256(SB), R9
+	SUBQ        R10, R9
+	VMOVUPD     (R9), Y4
 	VMASKMOVPD  (DX), Y4, Y4
-	VMOVUPD     (R10), Y5
+	VMOVUPD     (R9), Y5
 	VMASKMOVPD  (DI), Y5, Y5
 	VFMADD231PD Y4, Y5, Y0
-	VMOVUPD     (R10), Y5
+	VMOVUPD     (R9), Y5
 	VMASKMOVPD  (DI)(CX*1), Y5, Y5
 	VFMADD231PD Y4, Y5, Y2
 	ADDQ        $+32, DX
 	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	SUBQ        $+4, R9
-	CMPQ        R9, $+1
+	SUBQ        $+4, R8
+	CMPQ        R8, $+1
 	JGE         l41
 
 l42:
@@ -706,45 +666,41 @@ l43:
 	MOVQ   r_base+56(FP), DX
 	MOVQ   AX, DI
 	LEAQ   (AX)(CX*1), AX
-	MOVQ   AX, R8
-	MOVQ   r_len+64(FP), R9
-	CMPQ   R9, $+8
+	MOVQ   r_len+64(FP), R8
+	CMPQ   R8, $+8
 	JLT    l46
 
 l45:
 	VMOVUPD     (DX), Y2
 	VMOVUPD     32(DX), Y3
-	PREFETCHT0  (R8)
 	VMOVUPD     (DI), Y4
 	VMOVUPD     32(DI), Y5
 	VFMADD231PD Y2, Y4, Y0
 	VFMADD231PD Y3, Y5, Y1
 	ADDQ        $+64, DX
 	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	CMPQ        R9, $+8
+	SUBQ        $+8, R8
+	CMPQ        R8, $+8
 	JGE         l45
 
 l46:
-	CMPQ R9, $+1
+	CMPQ R8, $+1
 	JLT  l48
 
 l47:
-	MOVQ        R9, R11
-	SHLQ        $0x03, R11
-	LEAQ        constants<>+256(SB), R10
-	SUBQ        R11, R10
-	VMOVUPD     (R10), Y2
+	MOVQ        R8, R10
+	SHLQ        $0x03, R10
+	LEAQ        constants<>+256(SB), R9
+	SUBQ        R10, R9
+	VMOVUPD     (R9), Y2
 	VMASKMOVPD  (DX), Y2, Y2
-	VMOVUPD     (R10), Y3
+	VMOVUPD     (R9), Y3
 	VMASKMOVPD  (DI), Y3, Y3
 	VFMADD231PD Y2, Y3, Y0
 	ADDQ        $+32, DX
 	ADDQ        $+32, DI
-	ADDQ        $+32, R8
-	SUBQ        $+4, R9
-	CMPQ        R9, $+1
+	SUBQ        $+4, R8
+	CMPQ        R8, $+1
 	JGE         l47
 
 l48:

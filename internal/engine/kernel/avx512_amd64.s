@@ -53,7 +53,7 @@ DATA constants<>+360(SB)/8, $0x4068000000000000
 GLOBL constants<>(SB), RODATA|NOPTR, $368
 
 // func predictAVX512(eta []float64, x []float64, stride int, beta []float64)
-// Requires: AVX, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512F, BMI2
 TEXT ·predictAVX512(SB), NOSPLIT, $0-80
 	MOVQ x_base+24(FP), AX
 	MOVQ stride+48(FP), CX
@@ -72,41 +72,45 @@ l1:
 	MOVQ         eta_base+0(FP), DI
 	MOVQ         AX, R8
 	LEAQ         (AX)(CX*4), AX
-	MOVQ         AX, R9
-	MOVQ         eta_len+8(FP), R10
-	CMPQ         R10, $+8
+	MOVQ         eta_len+8(FP), R9
+	CMPQ         R9, $+16
 	JLT          l4
 
 l3:
 	VMOVUPD     (DI), Z4
-	PREFETCHT0  (R9)
-	VMOVUPD     (R8), Z5
-	VFMADD231PD Z0, Z5, Z4
-	PREFETCHT0  (R9)(CX*1)
-	VMOVUPD     (R8)(CX*1), Z5
-	VFMADD231PD Z1, Z5, Z4
-	PREFETCHT0  (R9)(CX*2)
-	VMOVUPD     (R8)(CX*2), Z5
-	VFMADD231PD Z2, Z5, Z4
-	PREFETCHT0  (R9)(DX*1)
-	VMOVUPD     (R8)(DX*1), Z5
-	VFMADD231PD Z3, Z5, Z4
+	VMOVUPD     64(DI), Z5
+	VMOVUPD     (R8), Z6
+	VMOVUPD     64(R8), Z7
+	VFMADD231PD Z0, Z6, Z4
+	VFMADD231PD Z0, Z7, Z5
+	VMOVUPD     (R8)(CX*1), Z6
+	VMOVUPD     64(R8)(CX*1), Z7
+	VFMADD231PD Z1, Z6, Z4
+	VFMADD231PD Z1, Z7, Z5
+	VMOVUPD     (R8)(CX*2), Z6
+	VMOVUPD     64(R8)(CX*2), Z7
+	VFMADD231PD Z2, Z6, Z4
+	VFMADD231PD Z2, Z7, Z5
+	VMOVUPD     (R8)(DX*1), Z6
+	VMOVUPD     64(R8)(DX*1), Z7
+	VFMADD231PD Z3, Z6, Z4
+	VFMADD231PD Z3, Z7, Z5
 	VMOVUPD     Z4, (DI)
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	SUBQ        $+8, R10
-	CMPQ        R10, $+8
+	VMOVUPD     Z5, 64(DI)
+	ADDQ        $+128, DI
+	ADDQ        $+128, R8
+	SUBQ        $+16, R9
+	CMPQ        R9, $+16
 	JGE         l3
 
 l4:
-	CMPQ R10, $+1
+	CMPQ R9, $+1
 	JLT  l6
 
 l5:
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R11
-	KMOVW       R11, K1
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R10
+	KMOVW       R10, K1
 	VMOVUPD.Z   (DI), K1, Z4
 	VMOVUPD.Z   (R8), K1, Z5
 	VFMADD231PD Z0, Z5, Z4
@@ -119,9 +123,8 @@ l5:
 	VMOVUPD     Z4, K1, (DI)
 	ADDQ        $+64, DI
 	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	SUBQ        $+8, R10
-	CMPQ        R10, $+1
+	SUBQ        $+8, R9
+	CMPQ        R9, $+1
 	JGE         l5
 
 l6:
@@ -141,38 +144,41 @@ l7:
 	MOVQ         eta_base+0(FP), DI
 	MOVQ         AX, R8
 	LEAQ         (AX)(DX*1), AX
-	MOVQ         AX, R9
-	MOVQ         eta_len+8(FP), R10
-	CMPQ         R10, $+8
+	MOVQ         eta_len+8(FP), R9
+	CMPQ         R9, $+16
 	JLT          l10
 
 l9:
 	VMOVUPD     (DI), Z3
-	PREFETCHT0  (R9)
-	VMOVUPD     (R8), Z4
-	VFMADD231PD Z0, Z4, Z3
-	PREFETCHT0  (R9)(CX*1)
-	VMOVUPD     (R8)(CX*1), Z4
-	VFMADD231PD Z1, Z4, Z3
-	PREFETCHT0  (R9)(CX*2)
-	VMOVUPD     (R8)(CX*2), Z4
-	VFMADD231PD Z2, Z4, Z3
+	VMOVUPD     64(DI), Z4
+	VMOVUPD     (R8), Z5
+	VMOVUPD     64(R8), Z6
+	VFMADD231PD Z0, Z5, Z3
+	VFMADD231PD Z0, Z6, Z4
+	VMOVUPD     (R8)(CX*1), Z5
+	VMOVUPD     64(R8)(CX*1), Z6
+	VFMADD231PD Z1, Z5, Z3
+	VFMADD231PD Z1, Z6, Z4
+	VMOVUPD     (R8)(CX*2), Z5
+	VMOVUPD     64(R8)(CX*2), Z6
+	VFMADD231PD Z2, Z5, Z3
+	VFMADD231PD Z2, Z6, Z4
 	VMOVUPD     Z3, (DI)
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	SUBQ        $+8, R10
-	CMPQ        R10, $+8
+	VMOVUPD     Z4, 64(DI)
+	ADDQ        $+128, DI
+	ADDQ        $+128, R8
+	SUBQ        $+16, R9
+	CMPQ        R9, $+16
 	JGE         l9
 
 l10:
-	CMPQ R10, $+1
+	CMPQ R9, $+1
 	JLT  l12
 
 l11:
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R11
-	KMOVW       R11, K1
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R10
+	KMOVW       R10, K1
 	VMOVUPD.Z   (DI), K1, Z3
 	VMOVUPD.Z   (R8), K1, Z4
 	VFMADD231PD Z0, Z4, Z3
@@ -183,9 +189,8 @@ l11:
 	VMOVUPD     Z3, K1, (DI)
 	ADDQ        $+64, DI
 	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	SUBQ        $+8, R10
-	CMPQ        R10, $+1
+	SUBQ        $+8, R9
+	CMPQ        R9, $+1
 	JGE         l11
 
 l12:
@@ -204,35 +209,37 @@ l13:
 	MOVQ         eta_base+0(FP), DX
 	MOVQ         AX, DI
 	LEAQ         (AX)(CX*2), AX
-	MOVQ         AX, R8
-	MOVQ         eta_len+8(FP), R9
-	CMPQ         R9, $+8
+	MOVQ         eta_len+8(FP), R8
+	CMPQ         R8, $+16
 	JLT          l16
 
 l15:
 	VMOVUPD     (DX), Z2
-	PREFETCHT0  (R8)
-	VMOVUPD     (DI), Z3
-	VFMADD231PD Z0, Z3, Z2
-	PREFETCHT0  (R8)(CX*1)
-	VMOVUPD     (DI)(CX*1), Z3
-	VFMADD231PD Z1, Z3, Z2
+	VMOVUPD     64(DX), Z3
+	VMOVUPD     (DI), Z4
+	VMOVUPD     64(DI), Z5
+	VFMADD231PD Z0, Z4, Z2
+	VFMADD231PD Z0, Z5, Z3
+	VMOVUPD     (DI)(CX*1), Z4
+	VMOVUPD     64(DI)(CX*1), Z5
+	VFMADD231PD Z1, Z4, Z2
+	VFMADD231PD Z1, Z5, Z3
 	VMOVUPD     Z2, (DX)
-	ADDQ        $+64, DX
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	CMPQ        R9, $+8
+	VMOVUPD     Z3, 64(DX)
+	ADDQ        $+128, DX
+	ADDQ        $+128, DI
+	SUBQ        $+16, R8
+	CMPQ        R8, $+16
 	JGE         l15
 
 l16:
-	CMPQ R9, $+1
+	CMPQ R8, $+1
 	JLT  l18
 
 l17:
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R10
-	KMOVW       R10, K1
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
 	VMOVUPD.Z   (DX), K1, Z2
 	VMOVUPD.Z   (DI), K1, Z3
 	VFMADD231PD Z0, Z3, Z2
@@ -241,9 +248,8 @@ l17:
 	VMOVUPD     Z2, K1, (DX)
 	ADDQ        $+64, DX
 	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	CMPQ        R9, $+1
+	SUBQ        $+8, R8
+	CMPQ        R8, $+1
 	JGE         l17
 
 l18:
@@ -261,41 +267,41 @@ l19:
 	MOVQ         eta_base+0(FP), DX
 	MOVQ         AX, DI
 	LEAQ         (AX)(CX*1), AX
-	MOVQ         AX, R8
-	MOVQ         eta_len+8(FP), R9
-	CMPQ         R9, $+8
+	MOVQ         eta_len+8(FP), R8
+	CMPQ         R8, $+16
 	JLT          l22
 
 l21:
 	VMOVUPD     (DX), Z1
-	PREFETCHT0  (R8)
-	VMOVUPD     (DI), Z2
-	VFMADD231PD Z0, Z2, Z1
+	VMOVUPD     64(DX), Z2
+	VMOVUPD     (DI), Z3
+	VMOVUPD     64(DI), Z4
+	VFMADD231PD Z0, Z3, Z1
+	VFMADD231PD Z0, Z4, Z2
 	VMOVUPD     Z1, (DX)
-	ADDQ        $+64, DX
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	CMPQ        R9, $+8
+	VMOVUPD     Z2, 64(DX)
+	ADDQ        $+128, DX
+	ADDQ        $+128, DI
+	SUBQ        $+16, R8
+	CMPQ        R8, $+16
 	JGE         l21
 
 l22:
-	CMPQ R9, $+1
+	CMPQ R8, $+1
 	JLT  l24
 
 l23:
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R10
-	KMOVW       R10, K1
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
 	VMOVUPD.Z   (DX), K1, Z1
 	VMOVUPD.Z   (DI), K1, Z2
 	VFMADD231PD Z0, Z2, Z1
 	VMOVUPD     Z1, K1, (DX)
 	ADDQ        $+64, DX
 	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	CMPQ        R9, $+1
+	SUBQ        $+8, R8
+	CMPQ        R8, $+1
 	JGE         l23
 
 l24:
@@ -309,7 +315,7 @@ l20:
 	RET
 
 // func gatherAVX512(g []float64, x []float64, stride int, r []float64)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·gatherAVX512(SB), NOSPLIT, $0-80
 	MOVQ x_base+24(FP), AX
 	MOVQ stride+48(FP), CX
@@ -325,92 +331,102 @@ l25:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
 	MOVQ   r_base+56(FP), DI
 	MOVQ   AX, R8
 	LEAQ   (AX)(CX*4), AX
-	MOVQ   AX, R9
-	MOVQ   r_len+64(FP), R10
-	CMPQ   R10, $+8
+	MOVQ   r_len+64(FP), R9
+	CMPQ   R9, $+16
 	JLT    l28
 
 l27:
-	VMOVUPD     (DI), Z4
-	PREFETCHT0  (R9)
-	VMOVUPD     (R8), Z5
-	VFMADD231PD Z4, Z5, Z0
-	PREFETCHT0  (R9)(CX*1)
-	VMOVUPD     (R8)(CX*1), Z5
-	VFMADD231PD Z4, Z5, Z1
-	PREFETCHT0  (R9)(CX*2)
-	VMOVUPD     (R8)(CX*2), Z5
-	VFMADD231PD Z4, Z5, Z2
-	PREFETCHT0  (R9)(DX*1)
-	VMOVUPD     (R8)(DX*1), Z5
-	VFMADD231PD Z4, Z5, Z3
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	SUBQ        $+8, R10
-	CMPQ        R10, $+8
+	VMOVUPD     (DI), Z8
+	VMOVUPD     64(DI), Z9
+	VMOVUPD     (R8), Z10
+	VMOVUPD     64(R8), Z11
+	VFMADD231PD Z8, Z10, Z0
+	VFMADD231PD Z9, Z11, Z1
+	VMOVUPD     (R8)(CX*1), Z10
+	VMOVUPD     64(R8)(CX*1), Z11
+	VFMADD231PD Z8, Z10, Z2
+	VFMADD231PD Z9, Z11, Z3
+	VMOVUPD     (R8)(CX*2), Z10
+	VMOVUPD     64(R8)(CX*2), Z11
+	VFMADD231PD Z8, Z10, Z4
+	VFMADD231PD Z9, Z11, Z5
+	VMOVUPD     (R8)(DX*1), Z10
+	VMOVUPD     64(R8)(DX*1), Z11
+	VFMADD231PD Z8, Z10, Z6
+	VFMADD231PD Z9, Z11, Z7
+	ADDQ        $+128, DI
+	ADDQ        $+128, R8
+	SUBQ        $+16, R9
+	CMPQ        R9, $+16
 	JGE         l27
 
 l28:
-	CMPQ R10, $+1
+	CMPQ R9, $+1
 	JLT  l30
 
 l29:
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R11
-	KMOVW       R11, K1
-	VMOVUPD.Z   (DI), K1, Z4
-	VMOVUPD.Z   (R8), K1, Z5
-	VFMADD231PD Z4, Z5, Z0
-	VMOVUPD.Z   (R8)(CX*1), K1, Z5
-	VFMADD231PD Z4, Z5, Z1
-	VMOVUPD.Z   (R8)(CX*2), K1, Z5
-	VFMADD231PD Z4, Z5, Z2
-	VMOVUPD.Z   (R8)(DX*1), K1, Z5
-	VFMADD231PD Z4, Z5, Z3
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R10
+	KMOVW       R10, K1
+	VMOVUPD.Z   (DI), K1, Z8
+	VMOVUPD.Z   (R8), K1, Z9
+	VFMADD231PD Z8, Z9, Z0
+	VMOVUPD.Z   (R8)(CX*1), K1, Z9
+	VFMADD231PD Z8, Z9, Z2
+	VMOVUPD.Z   (R8)(CX*2), K1, Z9
+	VFMADD231PD Z8, Z9, Z4
+	VMOVUPD.Z   (R8)(DX*1), K1, Z9
+	VFMADD231PD Z8, Z9, Z6
 	ADDQ        $+64, DI
 	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	SUBQ        $+8, R10
-	CMPQ        R10, $+1
+	SUBQ        $+8, R9
+	CMPQ        R9, $+1
 	JGE         l29
 
 l30:
-	VEXTRACTF64X4 $0x01, Z0, Y4
-	VADDPD        Y0, Y4, Y4
-	VEXTRACTF64X2 $0x01, Y4, X0
-	VADDPD        X4, X0, X0
-	VUNPCKHPD     X0, X0, X4
-	VADDPD        X0, X4, X4
-	VADDSD        (BX), X4, X4
-	VMOVSD        X4, (BX)
-	VEXTRACTF64X4 $0x01, Z1, Y0
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF64X2 $0x01, Y0, X1
-	VADDPD        X0, X1, X1
-	VUNPCKHPD     X1, X1, X0
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
 	VADDPD        X1, X0, X0
-	VADDSD        8(BX), X0, X0
-	VMOVSD        X0, 8(BX)
-	VEXTRACTF64X4 $0x01, Z2, Y0
-	VADDPD        Y2, Y0, Y0
-	VEXTRACTF64X2 $0x01, Y0, X1
+	VUNPCKHPD     X0, X0, X1
 	VADDPD        X0, X1, X1
-	VUNPCKHPD     X1, X1, X0
+	VADDSD        (BX), X1, X1
+	VMOVSD        X1, (BX)
+	VADDPD        Z3, Z2, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
 	VADDPD        X1, X0, X0
-	VADDSD        16(BX), X0, X0
-	VMOVSD        X0, 16(BX)
-	VEXTRACTF64X4 $0x01, Z3, Y0
-	VADDPD        Y3, Y0, Y0
-	VEXTRACTF64X2 $0x01, Y0, X1
+	VUNPCKHPD     X0, X0, X1
 	VADDPD        X0, X1, X1
-	VUNPCKHPD     X1, X1, X0
+	VADDSD        8(BX), X1, X1
+	VMOVSD        X1, 8(BX)
+	VADDPD        Z5, Z4, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
 	VADDPD        X1, X0, X0
-	VADDSD        24(BX), X0, X0
-	VMOVSD        X0, 24(BX)
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X0, X1, X1
+	VADDSD        16(BX), X1, X1
+	VMOVSD        X1, 16(BX)
+	VADDPD        Z7, Z6, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X0, X1, X1
+	VADDSD        24(BX), X1, X1
+	VMOVSD        X1, 24(BX)
 	ADDQ          $+32, BX
 	SUBQ          $+4, SI
 	CMPQ          SI, $+4
@@ -424,79 +440,86 @@ l31:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
 	MOVQ   r_base+56(FP), DI
 	MOVQ   AX, R8
 	LEAQ   (AX)(DX*1), AX
-	MOVQ   AX, R9
-	MOVQ   r_len+64(FP), R10
-	CMPQ   R10, $+8
+	MOVQ   r_len+64(FP), R9
+	CMPQ   R9, $+16
 	JLT    l34
 
 l33:
-	VMOVUPD     (DI), Z3
-	PREFETCHT0  (R9)
-	VMOVUPD     (R8), Z4
-	VFMADD231PD Z3, Z4, Z0
-	PREFETCHT0  (R9)(CX*1)
-	VMOVUPD     (R8)(CX*1), Z4
-	VFMADD231PD Z3, Z4, Z1
-	PREFETCHT0  (R9)(CX*2)
-	VMOVUPD     (R8)(CX*2), Z4
-	VFMADD231PD Z3, Z4, Z2
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	SUBQ        $+8, R10
-	CMPQ        R10, $+8
+	VMOVUPD     (DI), Z6
+	VMOVUPD     64(DI), Z7
+	VMOVUPD     (R8), Z8
+	VMOVUPD     64(R8), Z9
+	VFMADD231PD Z6, Z8, Z0
+	VFMADD231PD Z7, Z9, Z1
+	VMOVUPD     (R8)(CX*1), Z8
+	VMOVUPD     64(R8)(CX*1), Z9
+	VFMADD231PD Z6, Z8, Z2
+	VFMADD231PD Z7, Z9, Z3
+	VMOVUPD     (R8)(CX*2), Z8
+	VMOVUPD     64(R8)(CX*2), Z9
+	VFMADD231PD Z6, Z8, Z4
+	VFMADD231PD Z7, Z9, Z5
+	ADDQ        $+128, DI
+	ADDQ        $+128, R8
+	SUBQ        $+16, R9
+	CMPQ        R9, $+16
 	JGE         l33
 
 l34:
-	CMPQ R10, $+1
+	CMPQ R9, $+1
 	JLT  l36
 
 l35:
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R11
-	KMOVW       R11, K1
-	VMOVUPD.Z   (DI), K1, Z3
-	VMOVUPD.Z   (R8), K1, Z4
-	VFMADD231PD Z3, Z4, Z0
-	VMOVUPD.Z   (R8)(CX*1), K1, Z4
-	VFMADD231PD Z3, Z4, Z1
-	VMOVUPD.Z   (R8)(CX*2), K1, Z4
-	VFMADD231PD Z3, Z4, Z2
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R10
+	KMOVW       R10, K1
+	VMOVUPD.Z   (DI), K1, Z6
+	VMOVUPD.Z   (R8), K1, Z7
+	VFMADD231PD Z6, Z7, Z0
+	VMOVUPD.Z   (R8)(CX*1), K1, Z7
+	VFMADD231PD Z6, Z7, Z2
+	VMOVUPD.Z   (R8)(CX*2), K1, Z7
+	VFMADD231PD Z6, Z7, Z4
 	ADDQ        $+64, DI
 	ADDQ        $+64, R8
-	ADDQ        $+64, R9
-	SUBQ        $+8, R10
-	CMPQ        R10, $+1
+	SUBQ        $+8, R9
+	CMPQ        R9, $+1
 	JGE         l35
 
 l36:
-	VEXTRACTF64X4 $0x01, Z0, Y3
-	VADDPD        Y0, Y3, Y3
-	VEXTRACTF64X2 $0x01, Y3, X0
-	VADDPD        X3, X0, X0
-	VUNPCKHPD     X0, X0, X3
-	VADDPD        X0, X3, X3
-	VADDSD        (BX), X3, X3
-	VMOVSD        X3, (BX)
-	VEXTRACTF64X4 $0x01, Z1, Y0
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF64X2 $0x01, Y0, X1
-	VADDPD        X0, X1, X1
-	VUNPCKHPD     X1, X1, X0
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
 	VADDPD        X1, X0, X0
-	VADDSD        8(BX), X0, X0
-	VMOVSD        X0, 8(BX)
-	VEXTRACTF64X4 $0x01, Z2, Y0
-	VADDPD        Y2, Y0, Y0
-	VEXTRACTF64X2 $0x01, Y0, X1
+	VUNPCKHPD     X0, X0, X1
 	VADDPD        X0, X1, X1
-	VUNPCKHPD     X1, X1, X0
+	VADDSD        (BX), X1, X1
+	VMOVSD        X1, (BX)
+	VADDPD        Z3, Z2, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
 	VADDPD        X1, X0, X0
-	VADDSD        16(BX), X0, X0
-	VMOVSD        X0, 16(BX)
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X0, X1, X1
+	VADDSD        8(BX), X1, X1
+	VMOVSD        X1, 8(BX)
+	VADDPD        Z5, Z4, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X0, X1, X1
+	VADDSD        16(BX), X1, X1
+	VMOVSD        X1, 16(BX)
 	ADDQ          $+24, BX
 	SUBQ          $+3, SI
 	CMPQ          SI, $+3
@@ -509,66 +532,70 @@ l32:
 l37:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
 	MOVQ   r_base+56(FP), DX
 	MOVQ   AX, DI
 	LEAQ   (AX)(CX*2), AX
-	MOVQ   AX, R8
-	MOVQ   r_len+64(FP), R9
-	CMPQ   R9, $+8
+	MOVQ   r_len+64(FP), R8
+	CMPQ   R8, $+16
 	JLT    l40
 
 l39:
-	VMOVUPD     (DX), Z2
-	PREFETCHT0  (R8)
-	VMOVUPD     (DI), Z3
-	VFMADD231PD Z2, Z3, Z0
-	PREFETCHT0  (R8)(CX*1)
-	VMOVUPD     (DI)(CX*1), Z3
-	VFMADD231PD Z2, Z3, Z1
-	ADDQ        $+64, DX
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	CMPQ        R9, $+8
+	VMOVUPD     (DX), Z4
+	VMOVUPD     64(DX), Z5
+	VMOVUPD     (DI), Z6
+	VMOVUPD     64(DI), Z7
+	VFMADD231PD Z4, Z6, Z0
+	VFMADD231PD Z5, Z7, Z1
+	VMOVUPD     (DI)(CX*1), Z6
+	VMOVUPD     64(DI)(CX*1), Z7
+	VFMADD231PD Z4, Z6, Z2
+	VFMADD231PD Z5, Z7, Z3
+	ADDQ        $+128, DX
+	ADDQ        $+128, DI
+	SUBQ        $+16, R8
+	CMPQ        R8, $+16
 	JGE         l39
 
 l40:
-	CMPQ R9, $+1
+	CMPQ R8, $+1
 	JLT  l42
 
 l41:
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R10
-	KMOVW       R10, K1
-	VMOVUPD.Z   (DX), K1, Z2
-	VMOVUPD.Z   (DI), K1, Z3
-	VFMADD231PD Z2, Z3, Z0
-	VMOVUPD.Z   (DI)(CX*1), K1, Z3
-	VFMADD231PD Z2, Z3, Z1
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPD.Z   (DX), K1, Z4
+	VMOVUPD.Z   (DI), K1, Z5
+	VFMADD231PD Z4, Z5, Z0
+	VMOVUPD.Z   (DI)(CX*1), K1, Z5
+	VFMADD231PD Z4, Z5, Z2
 	ADDQ        $+64, DX
 	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	CMPQ        R9, $+1
+	SUBQ        $+8, R8
+	CMPQ        R8, $+1
 	JGE         l41
 
 l42:
-	VEXTRACTF64X4 $0x01, Z0, Y2
-	VADDPD        Y0, Y2, Y2
-	VEXTRACTF64X2 $0x01, Y2, X0
-	VADDPD        X2, X0, X0
-	VUNPCKHPD     X0, X0, X2
-	VADDPD        X0, X2, X2
-	VADDSD        (BX), X2, X2
-	VMOVSD        X2, (BX)
-	VEXTRACTF64X4 $0x01, Z1, Y0
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF64X2 $0x01, Y0, X1
-	VADDPD        X0, X1, X1
-	VUNPCKHPD     X1, X1, X0
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
 	VADDPD        X1, X0, X0
-	VADDSD        8(BX), X0, X0
-	VMOVSD        X0, 8(BX)
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X0, X1, X1
+	VADDSD        (BX), X1, X1
+	VMOVSD        X1, (BX)
+	VADDPD        Z3, Z2, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X0, X1, X1
+	VADDSD        8(BX), X1, X1
+	VMOVSD        X1, 8(BX)
 	ADDQ          $+16, BX
 	SUBQ          $+2, SI
 	CMPQ          SI, $+2
@@ -580,45 +607,46 @@ l38:
 
 l43:
 	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
 	MOVQ   r_base+56(FP), DX
 	MOVQ   AX, DI
 	LEAQ   (AX)(CX*1), AX
-	MOVQ   AX, R8
-	MOVQ   r_len+64(FP), R9
-	CMPQ   R9, $+8
+	MOVQ   r_len+64(FP), R8
+	CMPQ   R8, $+16
 	JLT    l46
 
 l45:
-	VMOVUPD     (DX), Z1
-	PREFETCHT0  (R8)
-	VMOVUPD     (DI), Z2
-	VFMADD231PD Z1, Z2, Z0
-	ADDQ        $+64, DX
-	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	CMPQ        R9, $+8
+	VMOVUPD     (DX), Z2
+	VMOVUPD     64(DX), Z3
+	VMOVUPD     (DI), Z4
+	VMOVUPD     64(DI), Z5
+	VFMADD231PD Z2, Z4, Z0
+	VFMADD231PD Z3, Z5, Z1
+	ADDQ        $+128, DX
+	ADDQ        $+128, DI
+	SUBQ        $+16, R8
+	CMPQ        R8, $+16
 	JGE         l45
 
 l46:
-	CMPQ R9, $+1
+	CMPQ R8, $+1
 	JLT  l48
 
 l47:
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R10
-	KMOVW       R10, K1
-	VMOVUPD.Z   (DX), K1, Z1
-	VMOVUPD.Z   (DI), K1, Z2
-	VFMADD231PD Z1, Z2, Z0
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPD.Z   (DX), K1, Z2
+	VMOVUPD.Z   (DI), K1, Z3
+	VFMADD231PD Z2, Z3, Z0
 	ADDQ        $+64, DX
 	ADDQ        $+64, DI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	CMPQ        R9, $+1
+	SUBQ        $+8, R8
+	CMPQ        R8, $+1
 	JGE         l47
 
 l48:
+	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y0, Y1, Y1
 	VEXTRACTF64X2 $0x01, Y1, X0

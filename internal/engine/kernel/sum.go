@@ -27,9 +27,11 @@ func (r *Runner) Sum(blocks int, cost float64, total []float64, body func(block 
 
 // runLength leaves enough runs to share out, but makes them long enough that zeroing and merging cost little.
 func runLength(blocks, width int) int {
-	const inCache = 1 << 16
-	if width > inCache {
+	switch {
+	case width > 1<<16: // past the second-level cache
 		return max(1, blocks/64, min(16, blocks/4))
+	case width > 1<<12: // past the first
+		return max(1, blocks/64, min(16, divideUp(blocks, 8)))
 	}
 	return max(1, blocks/128, min(4, blocks/12))
 }
