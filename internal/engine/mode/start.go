@@ -77,7 +77,7 @@ func startWide(run *kernel.Runner, p model.Posterior, ridge *model.Ridge) []floa
 
 // uncorrelated factors the Hessian that a regression would have with uncorrelated columns, or returns nil.
 func uncorrelated(run *kernel.Runner, at *model.Point) *linear.Factor {
-	terms := at.Posterior.Likelihood.(*model.Ridge).Uncorrelated(at.Theta)
+	terms := at.Posterior.Likelihood.(*model.Ridge).Uncorrelated(run, at.Theta)
 	if terms == nil || !at.Finite() {
 		return nil
 	}

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"laplaced/internal/engine/kernel"
 	"laplaced/internal/engine/linear"
@@ -74,10 +73,10 @@ func (r *Ridge) Metric() linear.Squares {
 	return linear.Squares{Design: r.Design, Weights: floats.AddTo(make([]float64, r.Rows()), r.Y, r.M)}
 }
 
-// Uncorrelated is about what a regression's Hessian would be at theta if its columns were independent. A row is then
-// means + along t + a rest that the weight does not depend on, where t is the centred predictor. It is nil for some of
-// a regression's rows.
-func (r *Ridge) Uncorrelated(theta []float64) []linear.Squares {
+// Uncorrelated is about what a regression's Hessian would be at theta if its columns were independent. A row is then the
+// means, plus a multiple of its centred predictor t, plus a rest on which the weight does not depend. So the Hessian
+// follows from the columns' moments and those of t, which a few blocks give. It is nil for a subset of the rows.
+func (r *Ridge) Uncorrelated(run *kernel.Runner, theta []float64) []linear.Squares {
 	if r.moments == nil {
 		return nil
 	}
@@ -87,21 +86,27 @@ func (r *Ridge) Uncorrelated(theta []float64) []linear.Squares {
 		means[j] = moments.Sum / n
 		variances[j] = moments.Squares/n - 0.999*means[j]*means[j] // which leaves an intercept a little
 	}
-	var ts, weights []float64
-	for b, blocks := 0, linear.Blocks(r.Rows()); b < blocks; b += max(blocks/8, 6) {
-		_, _, curve := r.Derivatives(b, theta, new(kernel.Scratch))
-		t := repeated(-floats.Dot(means, theta), len(curve))
-		r.Design.Predict(b, t, theta)
-		ts, weights = append(ts, t...), append(weights, curve...)
+	blocks, sums := linear.Blocks(r.Rows()), make([]float64, 6) // of 1, t and t^2, plain and weighted
+	stride, centre := max(blocks/8, 6), floats.Dot(means, theta)
+	run.Sum((blocks+stride-1)/stride, 3*r.Design.BlockCost(), sums, func(k int, sums []float64, s *kernel.Scratch) {
+		_, ts, curve := r.Derivatives(k*stride, theta, s)
+		fill(ts, -centre)
+		r.Design.Predict(k*stride, ts, theta)
+		for i, t := range ts {
+			floats.Add(sums, []float64{1, t, t * t, curve[i], curve[i] * t, curve[i] * t * t})
+		}
+	})
+	describe := func(sums []float64) (mean, variance float64) {
+		mean = sums[1] / sums[0]
+		return mean, sums[2]/sums[0] - mean*mean
 	}
-	total, along := n*stat.Mean(weights, nil), floats.MulTo(make([]float64, d), variances, theta)
-	spread := floats.Dot(along, theta)
-	plain, plainVariance := stat.PopMeanVariance(ts, nil)
-	weighted, variance := stat.PopMeanVariance(ts, weights)
+	plainMean, plainVariance := describe(sums[:3])
+	mean, variance := describe(sums[3:])
+	total, along := n*sums[3]/sums[0], floats.MulTo(make([]float64, d), variances, theta)
 	terms := []linear.Squares{{Design: linear.Diagonal(d, 1), Weights: floats.ScaleTo(variances, total, variances)}}
 	if plainVariance > 1e-6 {
-		floats.AddScaled(means, (weighted-plain)/plainVariance, along)
-		terms = append(terms, linear.Outer(total*(min(1, variance/plainVariance)-1)/spread, along))
+		floats.AddScaled(means, (mean-plainMean)/plainVariance, along)
+		terms = append(terms, linear.Outer(total*(min(1, variance/plainVariance)-1)/floats.Dot(along, theta), along))
 	}
 	return append(terms, linear.Outer(total, means))
 }
