@@ -14,7 +14,7 @@ import (
 	"laplaced/internal/engine/special"
 )
 
-func finite(v []float64) bool { return floats.Norm(v, 1) <= math.MaxFloat64 }
+func finite(v []float64) bool { return kernel.Magnitude(v) <= math.MaxFloat64 }
 
 // report restates a certificate for the Gaussian as returned.
 func report(run *kernel.Runner, c *certify.Certificate, rounding certify.Rounding, options Options) Certificate {

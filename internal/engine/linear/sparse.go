@@ -167,6 +167,16 @@ func (x *Sparse) times(t *Sparse) *Sparse {
 	return product
 }
 
+// isShear reports whether X is the identity, but for what follows the first entry of its first row.
+func (x *Sparse) isShear() bool {
+	for i := range x.Rows() {
+		if row := x.Entries(i); len(row) == 0 || row[0] != (Entry{i, 1}) || i > 0 && len(row) > 1 {
+			return false
+		}
+	}
+	return x.Rows() == x.cols
+}
+
 // Sandwich returns X C X' for a symmetric row-major C, exactly symmetric.
 func (x *Sparse) Sandwich(run *kernel.Runner, c []float64) []float64 {
 	k, d := x.Rows(), x.cols
