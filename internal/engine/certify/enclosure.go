@@ -5,8 +5,12 @@ package certify
 // On a cell where R'' >= -kappa along each axis, R lies below its multilinear interpolant plus kappa sum l_k^2/8, for
 // sides l_k. The positive part is convex and 1 - exp(-y) is concave, so by Jensen's inequality the cell adds at most its
 // Gaussian mass times 1 - exp(-y), where y averages max(R + U + kappa sum l_k^2/8, 0) over the corners with the weights of
-// the Gaussian's centroid. Convexity of V gives kappa = 1; a t prior adds to it. Near the mean the bound on the third derivative gives less,
-// which keeps the excess a fixed share of TV however small that is. U comes from another method or from enclosure_mass.go.
+// the Gaussian's centroid. If R + U is positive at every corner, the positive part changes nothing, and the mean of the
+// parabolas serves for their height: l_k^2/12 times at most exp(l_k^2/8).
+//
+// Convexity of V gives kappa = 1; a t prior adds to it. Near the mean the bound on the third derivative gives less, which
+// keeps the excess a fixed share of TV however small that is. U comes from another method, from enclosure_lattice.go or
+// from enclosure_mass.go.
 //
 // Any grid is valid. Estimates from the trapezoid rule only decide when to stop refining it.
 
@@ -35,6 +39,7 @@ type evaluator interface {
 type enclosure struct {
 	fit          *mode.Fit
 	exact, quick evaluator    // the second need not give gradients
+	separable    bool         // V is a function of the first coordinate plus one of the second
 	walls        []plane      // the domain's, whitened
 	student      *studentTerm // nil unless the prior is a t
 	lipschitz    []float64    // the likelihood's Hessian changes by at most lipschitz[j] |z|, within bendRadii[j]
@@ -51,20 +56,27 @@ func enclose(run *kernel.Runner, fit *mode.Fit, g *gap, known Bounds) Result {
 	e, result, budget := newEnclosure(run, fit, g), Result{Method: Enclosure, Bounds: unbounded()}, 1.0
 	result.Upper = known.Upper
 	// The grid reaches to where the Gaussian's tail is a negligible share of TV.
-	p := plan{step: [...]float64{1: 0.05, 2: 0.17}[d], reach: math.Sqrt(2 * math.Log(2000/max(known.TV, 1e-12)))}
+	p := plan{step: [...]float64{1: 0.05, 2: 0.19}[d], reach: math.Sqrt(2 * math.Log(2000/max(known.TV, 1e-12)))}
 	if known.Upper == inf {
 		p.reach, p.planes = massReach, true
 	}
 	if e.cost(p) > budget {
 		return failed(Enclosure, "its first grid would take %.3g times its budget of %.0e evaluations of a row", e.cost(p), enclosureBudget)
 	}
-	for more := true; more; {
+	for more, first := true, true; more; first = false {
 		grid := e.evaluate(run, p)
 		budget -= e.cost(p)
 		guess := grid.estimate()
 		if p.planes {
 			mass := grid.boundMass(run)
 			result.Upper, guess.beyond = least(result.Upper, mass.upper), mass.outside/mass.inside
+		} else if first && guess.needsMass(result.Upper) {
+			// It is worth a try if it costs less than the grids with planes that it would spare.
+			if l := planLattice(run, g, latticeExcess*guess.tv); l != nil {
+				if cost := costOf(l.nodes(), e.exact); cost <= min(budget/2, 3*e.cost(p.withPlanes())) {
+					result.Upper, budget = least(result.Upper, l.upper(run, e, g)), budget-cost
+				}
+			}
 		}
 		tv, lower := grid.boundTV(result.Upper)
 		result.meet(Bounds{TV: tv, KL: inf, Reverse: inf, Lower: lower, Upper: inf})
@@ -86,6 +98,9 @@ func newEnclosure(run *kernel.Runner, fit *mode.Fit, g *gap) *enclosure {
 			e.quick = newExpansion(run, g)
 		}
 	}
+	// Only independent arms have a diagonal factor and no domain.
+	_, ridge := e.exact.(*model.Ridge)
+	e.separable = ridge && fit.Dim() == 2 && fit.Factor.Diagonal() && fit.Posterior.Domain == nil && fit.Posterior.Convex()
 	if domain := fit.Posterior.Domain; domain != nil {
 		row := make([]float64, fit.Dim())
 		for i := range domain.Offset {
@@ -139,7 +154,7 @@ func (g *grid) boundTV(upper float64) (tv, lower float64) {
 		}
 	}
 	near, far := make([]float64, width), make([]float64, width)
-	masses, lifts, ratios := make([]float64, len(cols)), make([]float64, len(cols)), make([]float64, 2*len(cols))
+	masses, bends, ratios := make([]float64, len(cols)), make([]float64, len(cols)), make([]float64, 2*len(cols))
 	for j, b := range cols {
 		masses[j] = b.mass
 	}
@@ -147,20 +162,25 @@ func (g *grid) boundTV(upper float64) (tv, lower float64) {
 	for i, a := range rows {
 		remainders(a.low, near)
 		remainders(a.high, far)
-		for j := 0; j < len(cols) && i%2 == 0; j += 2 { // mirror images share their lift
-			lifts[j] = g.bend(math.Sqrt(a.far*a.far+cols[j].far*cols[j].far)) * (a.sag + cols[j].sag)
-			lifts[min(j+1, len(cols)-1)] = lifts[j]
+		for j := 0; j < len(cols) && i%2 == 0; j += 2 { // mirror images share their kappa
+			bends[j] = g.bend(math.Sqrt(a.far*a.far + cols[j].far*cols[j].far))
+			bends[min(j+1, len(cols)-1)] = bends[j]
 		}
-		for j, lift := range lifts {
+		for j, kappa := range bends {
 			b := &cols[j]
 			mix := func(r00, r01, r10, r11 float64) float64 {
 				return (1-a.centroid)*((1-b.centroid)*r00+b.centroid*r01) + a.centroid*((1-b.centroid)*r10+b.centroid*r11)
 			}
-			r00, r01, r10, r11, shift := near[b.low], near[b.high], far[b.low], far[b.high], upper+lift
+			r00, r01, r10, r11 := near[b.low], near[b.high], far[b.low], far[b.high]
 			average := mix(r00, r01, r10, r11)
-			// The positive part of t is (t + |t|)/2.
-			y := (average + shift + mix(math.Abs(r00+shift), math.Abs(r01+shift), math.Abs(r10+shift), math.Abs(r11+shift))) / 2
-			ratios[j], ratios[len(cols)+j] = -y, -average-lift
+			lifted := average + kappa*(a.meanSag+b.meanSag)
+			y := lifted + upper
+			if !(r00 >= -upper && r01 >= -upper && r10 >= -upper && r11 >= -upper) {
+				// The positive part of t is (t + |t|)/2.
+				shift := upper + kappa*(a.sag+b.sag)
+				y = (average + shift + mix(math.Abs(r00+shift), math.Abs(r01+shift), math.Abs(r10+shift), math.Abs(r11+shift))) / 2
+			}
+			ratios[j], ratios[len(cols)+j] = -y, -lifted
 		}
 		kernel.Exp(ratios, ratios)
 		tv += a.mass * (floats.Sum(masses) - floats.Dot(masses, ratios[:len(cols)]))

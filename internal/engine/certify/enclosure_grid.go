@@ -24,7 +24,8 @@ type cell struct {
 	mass      float64 // the Gaussian's
 	centroid  float64 // of that mass, from 0 at the low node to 1 at the high one
 	far       float64 // the larger magnitude of its ends
-	sag       float64 // its length squared, over 8
+	sag       float64 // its length squared, over 8: the most by which a parabola lies below its chord
+	meanSag   float64 // bounds the mean of that distance under the Gaussian
 }
 
 const (
@@ -50,13 +51,14 @@ func newAxis(p plan) axis {
 			tail := special.NormalTail(z)
 			mass := lastTail - tail
 			centroid := ((lastDensity-density)/mass - inner) / (z - inner)
-			outer = append(outer, cell{half + j - 1, half + j, mass, centroid, z, (z - inner) * (z - inner) / 8})
+			sag := (z - inner) * (z - inner) / 8
+			outer = append(outer, cell{half + j - 1, half + j, mass, centroid, z, sag, sag / max(1, 1.5*(1-sag))})
 			lastTail = tail
 		}
 		lastDensity = density
 	}
 	for _, c := range outer {
-		a.cells = append(a.cells, cell{2*half - c.high, 2*half - c.low, c.mass, 1 - c.centroid, c.far, c.sag}, c)
+		a.cells = append(a.cells, cell{2*half - c.high, 2*half - c.low, c.mass, 1 - c.centroid, c.far, c.sag, c.meanSag}, c)
 	}
 	return a
 }
@@ -64,13 +66,18 @@ func newAxis(p plan) axis {
 // pointAxis stands for the missing dimension. Its cell's centroid is inside, so that no weight of 0 meets an infinite R.
 var pointAxis = axis{nodes: []float64{0}, spacing: []float64{1}, weights: []float64{1}, cells: []cell{{mass: 1, centroid: 0.5}}}
 
-// grid is V at the nodes of two axes, row-major.
+// table is V at the nodes of two axes, row-major.
+type table struct {
+	rise, noise []float64 // V less V at the mean, infinite outside the domain, and its error
+	planes      []plane   // nil unless the table is to bound the posterior's mass
+}
+
+// grid is a table with its cells.
 type grid struct {
 	*enclosure
-	plan        plan
-	axes        [2]axis
-	rise, noise []float64 // V less V at the mean, infinite outside the domain, and its error
-	planes      []plane   // nil unless the grid is to bound the posterior's mass
+	table
+	plan plan
+	axes [2]axis
 }
 
 // plane is what a node knows of V = C + T, for a convex C and a t prior's term T(q). Slopes are whitened.
@@ -89,21 +96,43 @@ func (p plane) plus(weight float64) plane {
 }
 
 func (e *enclosure) evaluate(run *kernel.Runner, p plan) *grid {
-	fit, d, planes := e.fit, e.fit.Dim(), p.planes
 	g := &grid{enclosure: e, plan: p, axes: [2]axis{newAxis(p), pointAxis}}
-	g.axes[d-1] = g.axes[0]
-	width := len(g.axes[1].nodes)
-	n := len(g.axes[0].nodes) * width
-	if g.rise, g.noise = make([]float64, n), make([]float64, n); planes {
-		g.planes = make([]plane, n)
+	g.axes[e.fit.Dim()-1] = g.axes[0]
+	if e.separable && !p.planes {
+		g.table = e.tabulateSum(run, g.axes[0].nodes)
+	} else {
+		g.table = e.tabulate(run, e.evaluator(p), [2][]float64{g.axes[0].nodes, g.axes[1].nodes}, p.planes)
+	}
+	return g
+}
+
+// tabulateSum is tabulate for a V that is a sum of one function of each coordinate.
+func (e *enclosure) tabulateSum(run *kernel.Runner, nodes []float64) table {
+	first, second := e.tabulate(run, e.exact, [2][]float64{nodes, {0}}, false), e.tabulate(run, e.exact, [2][]float64{{0}, nodes}, false)
+	n := len(nodes)
+	t := table{rise: make([]float64, n*n), noise: make([]float64, n*n)}
+	for i := range n {
+		rise, noise := t.rise[i*n:][:n], t.noise[i*n:][:n]
+		for j := range n {
+			rise[j], noise[j] = first.rise[i]+second.rise[j], first.noise[i]+second.noise[j]
+		}
+	}
+	return t
+}
+
+func (e *enclosure) tabulate(run *kernel.Runner, l evaluator, axes [2][]float64, planes bool) (t table) {
+	fit, d, width := e.fit, e.fit.Dim(), len(axes[1])
+	n := len(axes[0]) * width
+	if t.rise, t.noise = make([]float64, n), make([]float64, n); planes {
+		t.planes = make([]plane, n)
 	}
 	basis := axisSteps(fit)
-	run.Each(linear.Blocks(n), probeCost(e.evaluator(p), d), func(b int, s *kernel.Scratch) {
+	run.Each(linear.Blocks(n), probeCost(l, d), func(b int, s *kernel.Scratch) {
 		low, high := linear.Span(n, b)
 		z, points := scratchBlock(s, high-low, 2), scratchBlock(s, high-low, d)
 		first, second := z.Column(0), z.Column(1)
 		for k, i, j := 0, low/width, low%width; k < high-low; k++ {
-			first[k], second[k] = g.axes[0].nodes[i], g.axes[1].nodes[j]
+			first[k], second[k] = axes[0][i], axes[1][j]
 			if j++; j == width {
 				i, j = i+1, 0
 			}
@@ -112,18 +141,18 @@ func (e *enclosure) evaluate(run *kernel.Runner, p plan) *grid {
 			kernel.Predict(points.Column(j), z, []float64{basis[0][j], basis[1][j]})
 			floats.AddConst(mean, points.Column(j))
 		}
-		v := probe(run, fit, e.evaluator(p), points, planes, s)
+		v := probe(run, fit, l, points, planes, s)
 		for k := range high - low {
 			rise, noise := v.rise(k, math.Abs(first[k])+math.Abs(second[k]))
 			if !(rise < inf) {
 				rise, noise = inf, 0
 			}
-			if g.rise[low+k], g.noise[low+k] = rise, noise; planes {
-				g.planes[low+k] = v.plane(k, rise-noise, basis)
+			if t.rise[low+k], t.noise[low+k] = rise, noise; planes {
+				t.planes[low+k] = v.plane(k, rise-noise, basis)
 			}
 		}
 	})
-	return g
+	return t
 }
 
 // axisSteps gives the step in theta of one deviation along each whitened axis.

@@ -10,10 +10,11 @@ import (
 )
 
 const (
-	enclosureBudget = 3e7  // evaluations of a row, over all grids
-	nodeRows        = 100  // what a node costs beside its rows
-	enclosureExcess = 0.07 // the share by which the bound may exceed the estimate
-	minStep         = 5e-4 // which keeps a cell's mass and centroid accurate
+	enclosureBudget = 3e7   // evaluations of a row, over all grids
+	nodeRows        = 100   // what a node costs beside its rows
+	enclosureExcess = 0.07  // the share by which the bound may exceed the estimate
+	latticeExcess   = 0.005 // and that which a lattice may add
+	minStep         = 5e-4  // which keeps a cell's mass and centroid accurate
 )
 
 // plan describes a grid. One with planes can bound the posterior's mass.
@@ -29,10 +30,16 @@ func (e *enclosure) evaluator(p plan) evaluator {
 	return e.quick
 }
 
+// withPlanes is the grid of the same step that bounds the posterior's mass.
+func (p plan) withPlanes() plan { return plan{p.step, massReach, true} }
+
 // cost is a grid's share of the budget.
 func (e *enclosure) cost(p plan) float64 {
-	nodes := math.Pow(float64(2*halfAxis(p)+1), float64(e.fit.Dim()))
-	return nodes * float64(e.evaluator(p).Rows()+nodeRows) / enclosureBudget
+	return costOf(math.Pow(float64(2*halfAxis(p)+1), float64(e.fit.Dim())), e.evaluator(p))
+}
+
+func costOf(nodes float64, l evaluator) float64 {
+	return nodes * float64(l.Rows()+nodeRows) / enclosureBudget
 }
 
 // refine plans a grid that removes the largest part of a bound's excess, if that is worth it and within the budget.
@@ -41,9 +48,9 @@ func (e *enclosure) refine(p plan, guess estimates, b Bounds, budget float64) (p
 	if excess <= enclosureExcess {
 		return p, false
 	}
-	next, own := p, plan{p.step, massReach, true}
+	next, own := p, p.withPlanes()
 	switch {
-	case !p.planes && !(b.Upper-guess.u <= 0.6*enclosureExcess*guess.tv) && e.cost(own) <= budget:
+	case !p.planes && guess.needsMass(b.Upper) && e.cost(own) <= budget:
 		next = own
 	case p.planes && !(guess.beyond <= 0.005*guess.tv) && p.reach < [...]float64{1: 1e12, 2: 1e4}[e.fit.Dim()]:
 		next.reach *= max(8, min(100, p.reach/12))
@@ -60,6 +67,11 @@ type estimates struct {
 	tv, u  float64
 	noise  float64 // of V near the mean
 	beyond float64 // the share of the bound on the posterior's mass that lies outside the grid
+}
+
+// needsMass reports whether a bound on u would take up most of the excess that TV is allowed.
+func (guess estimates) needsMass(upper float64) bool {
+	return !(upper-guess.u <= 0.6*enclosureExcess*guess.tv)
 }
 
 func (g *grid) estimate() estimates {
