@@ -64,24 +64,24 @@ func enclose(run *kernel.Runner, fit *mode.Fit, g *gap, known Bounds) Result {
 		return failed(Enclosure, "its first grid would take %.3g times its budget of %.0e evaluations of a row", e.cost(p), enclosureBudget)
 	}
 	for more, first := true, true; more; first = false {
-		grid := e.evaluate(run, p)
-		budget -= e.cost(p)
-		guess := grid.estimate()
-		if p.planes {
-			mass := grid.boundMass(run)
-			result.Upper, guess.beyond = least(result.Upper, mass.upper), mass.outside/mass.inside
-		} else if first && guess.needsMass(result.Upper) {
-			// It is worth a try if it costs less than the grids with planes that it would spare.
-			if l := planLattice(run, g, latticeExcess*guess.tv); l != nil {
-				if cost := costOf(l.nodes(), e.exact); cost <= min(budget/2, 3*e.cost(p.withPlanes())) {
-					result.Upper, budget = least(result.Upper, l.upper(run, e, g)), budget-cost
+		kernel.Borrow(func(s *kernel.Scratch) {
+			grid := e.evaluate(run, p, s)
+			budget -= e.cost(p)
+			guess := grid.estimate(s)
+			if p.planes {
+				mass := grid.boundMass(run)
+				result.Upper, guess.beyond = least(result.Upper, mass.upper), mass.outside/mass.inside
+			} else if first && guess.needsMass(result.Upper) {
+				// A lattice is worth a try if it costs less than the grids with planes that it would spare.
+				if l := planLattice(run, g, latticeExcess*guess.tv); l != nil && l.cost(e) <= min(budget/2, 3*e.cost(p.withPlanes())) {
+					result.Upper, budget = least(result.Upper, l.upper(run, e, g, s)), budget-l.cost(e)
 				}
 			}
-		}
-		tv, lower := grid.boundTV(result.Upper)
-		result.meet(Bounds{TV: tv, KL: inf, Reverse: inf, Lower: lower, Upper: inf})
-		result.tails = &gridTails{grid: grid}
-		p, more = e.refine(p, guess, result.Bounds, budget)
+			tv, lower := grid.boundTV(result.Upper)
+			result.meet(Bounds{TV: tv, KL: inf, Reverse: inf, Lower: lower, Upper: inf})
+			result.tails = &gridTails{enclosure: e, reach: p.reach}
+			p, more = e.refine(p, guess, result.Bounds, budget)
+		})
 	}
 	if result.Upper == inf {
 		return failed(Enclosure, "the posterior's mass beyond the grid has no finite bound")
@@ -172,13 +172,14 @@ func (g *grid) boundTV(upper float64) (tv, lower float64) {
 				return (1-a.centroid)*((1-b.centroid)*r00+b.centroid*r01) + a.centroid*((1-b.centroid)*r10+b.centroid*r11)
 			}
 			r00, r01, r10, r11 := near[b.low], near[b.high], far[b.low], far[b.high]
-			average := mix(r00, r01, r10, r11)
-			lifted := average + kappa*(a.meanSag+b.meanSag)
-			y := lifted + upper
-			if !(r00 >= -upper && r01 >= -upper && r10 >= -upper && r11 >= -upper) {
-				// The positive part of t is (t + |t|)/2.
-				shift := upper + kappa*(a.sag+b.sag)
-				y = (average + shift + mix(math.Abs(r00+shift), math.Abs(r01+shift), math.Abs(r10+shift), math.Abs(r11+shift))) / 2
+			lifted := mix(r00, r01, r10, r11) + kappa*(a.meanSag+b.meanSag)
+			var y float64
+			switch shift := upper + kappa*(a.sag+b.sag); {
+			case r00 >= -upper && r01 >= -upper && r10 >= -upper && r11 >= -upper:
+				y = lifted + upper
+			case r00 <= -shift && r01 <= -shift && r10 <= -shift && r11 <= -shift:
+			default:
+				y = mix(max(0, r00+shift), max(0, r01+shift), max(0, r10+shift), max(0, r11+shift))
 			}
 			ratios[j], ratios[len(cols)+j] = -y, -lifted
 		}

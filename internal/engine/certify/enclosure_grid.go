@@ -76,7 +76,6 @@ type table struct {
 type grid struct {
 	*enclosure
 	table
-	plan plan
 	axes [2]axis
 }
 
@@ -95,22 +94,24 @@ func (p plane) plus(weight float64) plane {
 	return p
 }
 
-func (e *enclosure) evaluate(run *kernel.Runner, p plan) *grid {
-	g := &grid{enclosure: e, plan: p, axes: [2]axis{newAxis(p), pointAxis}}
+// evaluate keeps the grid's table in the given memory.
+func (e *enclosure) evaluate(run *kernel.Runner, p plan, memory *kernel.Scratch) *grid {
+	g := &grid{enclosure: e, axes: [2]axis{newAxis(p), pointAxis}}
 	g.axes[e.fit.Dim()-1] = g.axes[0]
 	if e.separable && !p.planes {
-		g.table = e.tabulateSum(run, g.axes[0].nodes)
+		g.table = e.tabulateSum(run, g.axes[0].nodes, memory)
 	} else {
-		g.table = e.tabulate(run, e.evaluator(p), [2][]float64{g.axes[0].nodes, g.axes[1].nodes}, p.planes)
+		g.table = e.tabulate(run, e.evaluator(p), [2][]float64{g.axes[0].nodes, g.axes[1].nodes}, p.planes, memory)
 	}
 	return g
 }
 
 // tabulateSum is tabulate for a V that is a sum of one function of each coordinate.
-func (e *enclosure) tabulateSum(run *kernel.Runner, nodes []float64) table {
-	first, second := e.tabulate(run, e.exact, [2][]float64{nodes, {0}}, false), e.tabulate(run, e.exact, [2][]float64{{0}, nodes}, false)
+func (e *enclosure) tabulateSum(run *kernel.Runner, nodes []float64, memory *kernel.Scratch) table {
+	first := e.tabulate(run, e.exact, [2][]float64{nodes, {0}}, false, memory)
+	second := e.tabulate(run, e.exact, [2][]float64{{0}, nodes}, false, memory)
 	n := len(nodes)
-	t := table{rise: make([]float64, n*n), noise: make([]float64, n*n)}
+	t := table{rise: memory.Floats(n * n), noise: memory.Floats(n * n)}
 	for i := range n {
 		rise, noise := t.rise[i*n:][:n], t.noise[i*n:][:n]
 		for j := range n {
@@ -120,10 +121,10 @@ func (e *enclosure) tabulateSum(run *kernel.Runner, nodes []float64) table {
 	return t
 }
 
-func (e *enclosure) tabulate(run *kernel.Runner, l evaluator, axes [2][]float64, planes bool) (t table) {
+func (e *enclosure) tabulate(run *kernel.Runner, l evaluator, axes [2][]float64, planes bool, memory *kernel.Scratch) (t table) {
 	fit, d, width := e.fit, e.fit.Dim(), len(axes[1])
 	n := len(axes[0]) * width
-	if t.rise, t.noise = make([]float64, n), make([]float64, n); planes {
+	if t.rise, t.noise = memory.Floats(n), memory.Floats(n); planes {
 		t.planes = make([]plane, n)
 	}
 	basis := axisSteps(fit)

@@ -84,18 +84,20 @@ func (g *gap) strip(run *kernel.Runner, step []float64) (depth, rise float64) {
 	return depth, rise
 }
 
-func (l *lattice) nodes() float64 { return float64(2*l.half[0]+1) * float64(2*l.half[1]+1) }
+func (l *lattice) cost(e *enclosure) float64 {
+	return costOf(float64(2*l.half[0]+1)*float64(2*l.half[1]+1), e.exact)
+}
 
 // upper bounds u, or returns +Inf if V does not yet rise outwards at the last nodes.
-func (l *lattice) upper(run *kernel.Runner, e *enclosure, g *gap) float64 {
+func (l *lattice) upper(run *kernel.Runner, e *enclosure, g *gap, s *kernel.Scratch) float64 {
 	var axes [2][]float64
 	for k, half := range l.half {
 		for j := -half; j <= half; j++ {
 			axes[k] = append(axes[k], float64(j)*l.step[k])
 		}
 	}
-	t, d := e.tabulate(run, e.exact, axes, false), g.fit.Dim()
-	low := floats.SubTo(make([]float64, len(t.rise)), t.rise, t.noise)
+	t, d := e.tabulate(run, e.exact, axes, false, s), g.fit.Dim()
+	low := floats.SubTo(s.Floats(len(t.rise)), t.rise, t.noise)
 	width, sum := len(axes[1]), 0.0
 	for node, rise := range low {
 		term := math.Exp(-rise)
@@ -109,5 +111,5 @@ func (l *lattice) upper(run *kernel.Runner, e *enclosure, g *gap) float64 {
 	}
 	doubled, _ := g.upper(run, view{tilt: floats.ScaleTo(make([]float64, d), -1, g.fit.Gradient)})
 	sum *= l.step[0] * l.step[1] * math.Exp(-float64(d)*special.Log2Pi/2)
-	return least(inf, math.Log(sum+l.alias*math.Exp(doubled))+1e-11+special.Eps*l.nodes()+g.fit.HessianError)
+	return least(inf, math.Log(sum+l.alias*math.Exp(doubled))+1e-11+special.Eps*float64(len(low))+g.fit.HessianError)
 }

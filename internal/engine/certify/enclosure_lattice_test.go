@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"laplaced/internal/engine/kernel"
 	"laplaced/internal/engine/model"
 	"laplaced/internal/matrix"
 )
@@ -48,7 +49,7 @@ func TestLatticeBoundsTheEvidence(t *testing.T) {
 			u, g := c.planeEvidence(v), newGap(c.run, c.fit)
 			e := newEnclosure(c.run, c.fit, g)
 			for _, tolerance := range []float64{1e-4, 0.01, 1, 20} {
-				upper := planLattice(c.run, g, tolerance).upper(c.run, e, g)
+				upper := planLattice(c.run, g, tolerance).upper(c.run, e, g, new(kernel.Scratch))
 				if upper < u-1e-9 {
 					t.Errorf("problem %d within %v: the bound is %v, and u is %v", k, tolerance, upper, u)
 				}

@@ -74,8 +74,8 @@ func (guess estimates) needsMass(upper float64) bool {
 	return !(upper-guess.u <= 0.6*enclosureExcess*guess.tv)
 }
 
-func (g *grid) estimate() estimates {
-	posterior := floats.ScaleTo(make([]float64, len(g.rise)), -1, g.rise)
+func (g *grid) estimate(s *kernel.Scratch) estimates {
+	posterior := floats.ScaleTo(s.Floats(len(g.rise)), -1, g.rise)
 	top := floats.Max(posterior)
 	floats.AddConst(-top, posterior)
 	kernel.Exp(posterior, posterior)

@@ -9,18 +9,20 @@ import (
 
 // gridTails bounds a tail by the masses of the boxes that reach into it.
 type gridTails struct {
-	grid *grid
-	once sync.Once
-	mass *gridMass
+	*enclosure
+	reach float64 // of the last grid
+	once  sync.Once
+	grid  *grid
+	mass  *gridMass
 }
 
 // tail returns a function that bounds P(form.(theta - mean) > x).
 func (t *gridTails) tail(run *kernel.Runner, form []float64, b Bounds) func(x float64) float64 {
 	t.once.Do(func() {
 		// Its excess is one box, whatever TV is.
-		p := plan{step: [...]float64{1: 0.02, 2: 0.17}[t.grid.fit.Dim()], reach: max(massReach, t.grid.plan.reach), planes: true}
-		for ; t.grid.cost(p) < 0.2; p.reach *= 8 {
-			t.grid = t.grid.evaluate(run, p)
+		p := plan{step: [...]float64{1: 0.02, 2: 0.17}[t.fit.Dim()], reach: max(massReach, t.reach), planes: true}
+		for ; t.cost(p) < 0.2; p.reach *= 8 {
+			t.grid, t.reach = t.evaluate(run, p, new(kernel.Scratch)), p.reach
 			if t.mass = t.grid.boundMass(run); t.mass.outside < 1e-4*t.mass.inside || p.reach > 500 {
 				return
 			}
@@ -60,7 +62,7 @@ func (t *gridTails) above(run *kernel.Runner, form []float64, x float64, b Bound
 func (t *gridTails) quantile(run *kernel.Runner, form []float64, tail, toBeat float64, b Bounds) float64 {
 	above := t.tail(run, form, b)
 	holds := func(x float64) bool { return above(x) <= tail }
-	if far := min(toBeat, 4*t.grid.plan.reach); holds(far) {
+	if far := min(toBeat, 4*t.reach); holds(far) {
 		return bisect(-cellEdge, far, holds)
 	}
 	return inf

@@ -17,7 +17,7 @@ type Scratch struct {
 
 type pool struct{ sync.Pool }
 
-// Bodies draw on scratches. The d x d buffers that last a whole pass come from stores, so that few arenas grow so large.
+// Bodies draw on scratches. The large buffers that last a whole pass come from stores, so that few arenas grow so large.
 var scratches, stores pool
 
 func (p *pool) take() *Scratch {
@@ -27,6 +27,13 @@ func (p *pool) take() *Scratch {
 	}
 	s.used = 0
 	return s
+}
+
+// Borrow lends body an arena that outlasts the passes it runs.
+func Borrow(body func(s *Scratch)) {
+	s := stores.take()
+	body(s)
+	stores.Put(s)
 }
 
 // Floats returns n values with arbitrary contents, aligned to 64 bytes and valid until the body returns.
