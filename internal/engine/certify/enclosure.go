@@ -56,7 +56,7 @@ func enclose(run *kernel.Runner, fit *mode.Fit, g *gap, known Bounds) Result {
 	e, result, budget := newEnclosure(run, fit, g), Result{Method: Enclosure, Bounds: unbounded()}, 1.0
 	result.Upper = known.Upper
 	// The grid reaches to where the Gaussian's tail is a negligible share of TV.
-	p := plan{step: [...]float64{1: 0.05, 2: 0.19}[d], reach: math.Sqrt(2 * math.Log(2000/max(known.TV, 1e-12)))}
+	p := plan{step: firstSteps[d], reach: math.Sqrt(2 * math.Log(2000/max(known.TV, 1e-12)))}
 	if known.Upper == inf {
 		p.reach, p.planes = massReach, true
 	}

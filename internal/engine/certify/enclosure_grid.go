@@ -8,63 +8,7 @@ import (
 	"laplaced/internal/engine/kernel"
 	"laplaced/internal/engine/linear"
 	"laplaced/internal/engine/mode"
-	"laplaced/internal/engine/special"
 )
-
-// axis is one whitened coordinate of a grid. The missing second one of a line has a single node and a single cell.
-type axis struct {
-	nodes            []float64
-	spacing, weights []float64 // of the trapezoid rule at each node: plain, and times the Gaussian's density
-	cells            []cell    // those where the Gaussian has mass, each after its mirror image
-}
-
-// cell lies between two nodes.
-type cell struct {
-	low, high int
-	mass      float64 // the Gaussian's
-	centroid  float64 // of that mass, from 0 at the low node to 1 at the high one
-	far       float64 // the larger magnitude of its ends
-	sag       float64 // its length squared, over 8: the most by which a parabola lies below its chord
-	meanSag   float64 // bounds the mean of that distance under the Gaussian
-}
-
-const (
-	evenCore = 1.5 // nodes lie at evenCore sinh(j step/evenCore): evenly near the mean, geometrically far from it
-	cellEdge = 8.5 // cells stop here, where the Gaussian's tail is 1e-17
-)
-
-func halfAxis(p plan) int { return int(math.Ceil(evenCore * math.Asinh(p.reach/evenCore) / p.step)) }
-
-func newAxis(p plan) axis {
-	half, step := halfAxis(p), p.step
-	n := 2*half + 1
-	a := axis{nodes: make([]float64, n), spacing: make([]float64, n), weights: make([]float64, n), cells: make([]cell, 0, n)}
-	var outer []cell
-	lastTail, lastDensity := 0.5, 0.0
-	for j := range half + 1 {
-		z := evenCore * math.Sinh(float64(j)*step/evenCore)
-		spacing, density := step*math.Sqrt(1+z*z/(evenCore*evenCore)), special.NormalDensity(z)
-		a.nodes[half-j], a.nodes[half+j] = -z, z
-		a.spacing[half-j], a.spacing[half+j] = spacing, spacing
-		a.weights[half-j], a.weights[half+j] = spacing*density, spacing*density
-		if inner := a.nodes[half+max(0, j-1)]; j > 0 && inner < cellEdge {
-			tail := special.NormalTail(z)
-			mass := lastTail - tail
-			centroid := ((lastDensity-density)/mass - inner) / (z - inner)
-			sag := (z - inner) * (z - inner) / 8
-			outer = append(outer, cell{half + j - 1, half + j, mass, centroid, z, sag, sag / max(1, 1.5*(1-sag))})
-			lastTail = tail
-		}
-		lastDensity = density
-	}
-	for _, c := range outer {
-		a.cells = append(a.cells, cell{2*half - c.high, 2*half - c.low, c.mass, 1 - c.centroid, c.far, c.sag, c.meanSag}, c)
-	}
-	return a
-}
-
-// pointAxis stands for the missing dimension. Its cell's centroid is inside, so that no weight of 0 meets an infinite R.
-var pointAxis = axis{nodes: []float64{0}, spacing: []float64{1}, weights: []float64{1}, cells: []cell{{mass: 1, centroid: 0.5}}}
 
 // table is V at the nodes of two axes, row-major.
 type table struct {
@@ -96,7 +40,7 @@ func (p plane) plus(weight float64) plane {
 
 // evaluate keeps the grid's table in the given memory.
 func (e *enclosure) evaluate(run *kernel.Runner, p plan, memory *kernel.Scratch) *grid {
-	g := &grid{enclosure: e, axes: [2]axis{newAxis(p), pointAxis}}
+	g := &grid{enclosure: e, axes: [2]axis{axisFor(p), pointAxis}}
 	g.axes[e.fit.Dim()-1] = g.axes[0]
 	if e.separable && !p.planes {
 		g.table = e.tabulateSum(run, g.axes[0].nodes, memory)
