@@ -85,11 +85,11 @@ func (n *numbers) Quick(b []byte, p *stream.Piece) int {
 	if n.cols < 0 {
 		return 0
 	}
+	// A run looks far ahead, which the many faults of a batch's lost item would each pay for.
 	used := 0
-	for run := 1; run > 0 && !p.Full(); used += run {
-		if p.Values, run = decimal.AppendRun(p.Values, b[used:], n.shape, n.boolean); run > 0 {
-			p.Rows = len(p.Values) / n.cols
-		}
+	for run := 1; run > 0 && n.s.fault == nil && !p.Full(); used += run {
+		p.Values, run = decimal.AppendRun(p.Values, b[used:], n.shape, n.boolean)
+		p.Rows = len(p.Values) / max(1, n.cols)
 	}
 	for used = pastSpace(b, used); !p.Full(); {
 		var comma int

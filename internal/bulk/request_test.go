@@ -301,3 +301,13 @@ func BenchmarkRead(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkBatchWithManyFaults(b *testing.B) {
+	body := `{"requests":[{"model":{"y":[` + strings.Repeat("1,null,", 60000) + `1]}}]}`
+	b.SetBytes(int64(len(body)))
+	for b.Loop() {
+		if batch, err := ReadBatch(b.Context(), strings.NewReader(body), Limits{}); err != nil || batch.Items[0].Err == nil {
+			b.Fatal(batch, err)
+		}
+	}
+}
