@@ -133,13 +133,12 @@ func (n *newton) along(step []float64, t float64) *model.Point {
 // Approach returns a Gaussian within about tolerance standard deviations of a mode, or nil. It proves nothing: it
 // serves the bounds that hold at any point.
 func Approach(run *kernel.Runner, at *model.Point, tolerance float64) *Fit {
-	return approach(run, at, tolerance, 40)
+	return newNewton(run, at, tolerance).approach(40)
 }
 
-func approach(run *kernel.Runner, at *model.Point, tolerance float64, steps int) *Fit {
-	n := newNewton(run, at, tolerance)
+func (n *newton) approach(steps int) *Fit {
 	for range steps {
-		if n.fit != nil && n.fit.Decrement <= tolerance {
+		if n.fit != nil && n.fit.Decrement <= n.goal {
 			return n.fit
 		}
 		if !n.at.Finite() || !n.advance() {

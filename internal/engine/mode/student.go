@@ -18,7 +18,11 @@ func studentStarts(run *kernel.Runner, p model.Posterior) []*model.Point {
 	at := start(run, gaussian)
 	var path []*model.Point
 	for range 60 {
-		fit := approach(run, at, 0.02, maxSteps)
+		n := newNewton(run, at, 0.02)
+		if path != nil && n.fit == nil { // tau no longer holds a direction in which the likelihood is flat
+			break
+		}
+		fit := n.approach(maxSteps)
 		if fit == nil || (path != nil && p.Domain.Crossed(fit.Theta) >= 0) {
 			break
 		}
