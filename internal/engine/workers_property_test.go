@@ -82,3 +82,19 @@ func TestTheAnswerDoesNotDependOnTheWorkers(t *testing.T) {
 		}
 	}
 }
+
+// These coast, the first from the start and the second from a sample's mode.
+func TestWideFitsDoNotDependOnTheWorkers(t *testing.T) {
+	for _, rows := range []int{3000, 12000} {
+		r := problem.Request{Model: tallRegression(problem.NewDice(2, 0), problem.Logistic, rows, 66), Prior: problem.Prior{Type: "flat"}}
+		var answers []*engine.Answer
+		for _, workers := range []int{1, 2, 7} {
+			spec, prior, options := audit.Translate(r)
+			options.Workers = workers
+			a := mustAnswer(t, spec, prior, options)
+			if a.Timing, answers = (engine.Timing{}), append(answers, a); !reflect.DeepEqual(a, answers[0]) {
+				t.Errorf("%d rows: %d workers change the answer", rows, workers)
+			}
+		}
+	}
+}
