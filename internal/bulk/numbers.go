@@ -117,7 +117,7 @@ func (n *numbers) Quick(b []byte, p *stream.Piece) int {
 func (n *numbers) list(b []byte, i int, values []float64, most int) ([]float64, int) {
 	after := i
 	for range most {
-		value, end, _ := decimal.Parse(b, i, '.')
+		value, end := decimal.Parse(b, i, '.')
 		if end == i {
 			if value, end = n.boolean(b, i); end == i {
 				break

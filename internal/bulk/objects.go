@@ -34,12 +34,15 @@ func frameAt(field func(*Request) **Frame) route {
 
 func (o *objects) Boundary(b []byte, from int) int { return bytes.IndexByte(b[from:], '{') }
 
+var inObjects = decimal.NewSeparators(" \t\n\r", ":,}")
+
 func (o *objects) Quick(b []byte, p *stream.Piece) int {
-	used := pastSpace(b, 0)
+	used, numbers := pastSpace(b, 0), decimal.NewAhead(b, inObjects)
+	defer numbers.Close()
 	for !p.Full() && at(b, used) == '{' && len(o.quoted) > 0 {
 		start := len(p.Values)
 		p.Values = append(p.Values, o.absent...)
-		comma := o.quickRow(b, used, p, p.Values[start:])
+		comma := o.quickRow(b, used, &numbers, p, p.Values[start:])
 		if at(b, comma) != ',' {
 			p.Values = p.Values[:start]
 			break
@@ -50,7 +53,7 @@ func (o *objects) Quick(b []byte, p *stream.Piece) int {
 }
 
 // quickRow reads an object of known keys and scalar values, and returns the index of the token after it, or -1.
-func (o *objects) quickRow(b []byte, i int, p *stream.Piece, row []float64) int {
+func (o *objects) quickRow(b []byte, i int, numbers *decimal.Ahead, p *stream.Piece, row []float64) int {
 	var scratch [64]byte
 	for j := 0; ; j++ {
 		i = pastSpace(b, i+1)
@@ -68,7 +71,7 @@ func (o *objects) quickRow(b []byte, i int, p *stream.Piece, row []float64) int 
 			return -1
 		}
 		i = pastSpace(b, i+1)
-		value, end, _ := decimal.Parse(b, i, '.')
+		value, end := numbers.Parse(i, '.')
 		if end == i {
 			cell := Cell(0)
 			if cell, end = literal(b, i); end == i {

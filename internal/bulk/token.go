@@ -157,7 +157,7 @@ func (s *scanner) scalar() (token, error) {
 			return t, s.malformed("a string has a control character, a bad escape or bytes that are not UTF-8")
 		}
 		t.cell = Box(Text, 0)
-	} else if value, end, _ := decimal.Parse(raw, 0, '.'); end == len(raw) {
+	} else if value, end := decimal.Parse(raw, 0, '.'); end == len(raw) {
 		t.cell = Cell(value)
 	} else if t.cell, end = literal(raw, 0); end < len(raw) {
 		switch {

@@ -51,6 +51,7 @@ type csvReader struct {
 	begun  bool   // the first row has settled their number
 	shown  []evidence
 	fields [][]byte
+	cells  *decimal.Separators
 
 	skipped int // rows so far that are not data
 	gaps    []gap
@@ -99,6 +100,7 @@ func (c *csvReader) readHeader(d *Description) (err error) {
 	if c.header, err = c.findHeader(wanted); err != nil {
 		return err
 	}
+	c.cells = decimal.NewSeparators("\n\r", string(c.separator))
 	c.shown, c.gaps = make([]evidence, len(wanted)), []gap{{0, c.skipped}}
 
 	declared, places := d.declared(), map[int]int{}
@@ -153,11 +155,12 @@ func (c *csvReader) Quick(b []byte, p *stream.Piece) int {
 	used, width := 0, len(c.shown)
 	p.Flags = append(p.Flags, make([]evidence, 2*width)...)
 	shown, tentative := p.Flags[:width], p.Flags[width:]
-	mark := byte('.')
+	mark, numbers := byte('.'), decimal.NewAhead(b, c.cells)
+	defer numbers.Close()
 	for !p.Full() {
 		p.Values = slices.Grow(p.Values, width)
 		row := p.Values[len(p.Values):][:width]
-		next := c.quickRow(b, used, p, row, tentative, &mark)
+		next := c.quickRow(b, used, &numbers, p, row, tentative, &mark)
 		if next < 0 {
 			break
 		}
@@ -169,7 +172,7 @@ func (c *csvReader) Quick(b []byte, p *stream.Piece) int {
 
 // quickRow reads an ordinary row that starts at b[i], and returns the start of the next, or -1. It tries first the
 // decimal mark that it last saw.
-func (c *csvReader) quickRow(b []byte, i int, p *stream.Piece, row []float64, shown []evidence, mark *byte) int {
+func (c *csvReader) quickRow(b []byte, i int, numbers *decimal.Ahead, p *stream.Piece, row []float64, shown []evidence, mark *byte) int {
 	empty := true // so far
 	for k, slot := range c.slots {
 		if k > 0 {
@@ -183,10 +186,10 @@ func (c *csvReader) quickRow(b []byte, i int, p *stream.Piece, row []float64, sh
 			if start < len(b) && b[start] == ' ' {
 				start++
 			}
-			value, end, decimals := decimal.Parse(b, start, *mark)
+			value, end := numbers.Parse(start, *mark)
 			if end > start && end < len(b) && c.endsField(b[end]) {
-				if shown[slot.column]&evidenceFor(*mark, decimalPoint) == 0 && decimals > 0 { // until the column has shown its mark
-					value = float64(spelled{value: value, mark: *mark, doubtful: decimals == 3 && isDoubtful(b[start:end])}.cell(&shown[slot.column]))
+				if shown[slot.column]&evidenceFor(*mark, decimalPoint) == 0 && slices.Contains(b[start:end], *mark) { // until the column has shown its mark
+					value = float64(spelled{value: value, mark: *mark, doubtful: isDoubtful(b[start:end])}.cell(&shown[slot.column]))
 				}
 				row[slot.column], i, empty = value, end, false
 				continue

@@ -24,7 +24,7 @@ func main() {
 func write(path string) error {
 	m := &machine{Context: build.NewContext(), tables: map[[8]uint64]operand.Mem{}}
 	m.ConstraintExpr("amd64,!noasm")
-	m.function("split", "(edges *uint16, shape *byte, text []byte) (shapeLen int)", m.split)
+	m.function("split", "(edges *uint16, shape *byte, text []byte, by *struct{ spaces, marks [16]byte; stop byte }) (edgeCount, shapeLen int)", m.split)
 	m.function("convert", "(values []float64, text *byte, edges *uint16) (missed bool)", m.convert)
 	file, err := m.Result()
 	if err != nil {

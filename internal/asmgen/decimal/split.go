@@ -1,8 +1,6 @@
 package main
 
 import (
-	"encoding/binary"
-
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -11,7 +9,8 @@ import (
 func (m *machine) split() {
 	edges, shape := m.pointer("edges"), m.pointer("shape")
 	text, left := operand.Mem{Base: m.Load(m.Param("text").Base(), m.GP64())}, m.Load(m.Param("text").Len(), m.GP64())
-	spaces, marks, counting := m.set(" \t\n\r"), m.set("[],"), m.load(m.counting())
+	by, counting := m.pointer("by"), m.load(m.counting())
+	spaces, marks, stop := m.vector(m.VBROADCASTI32X4, by), m.vector(m.VBROADCASTI32X4, by.Offset(16)), m.vector(m.VPBROADCASTB, by.Offset(32))
 	offset, carry := m.words(0), m.GP64()
 	m.XORQ(carry, carry)
 
@@ -38,8 +37,8 @@ func (m *machine) split() {
 	m.VMOVDQU64(m.compress(m.vector(m.VPBLENDMB, block, m.bytes('0'), isMark), kept), shape)
 	m.skip(shape, kept, 1)
 
-	quotes := m.mask(m.VPCMPEQB, m.bytes('"'), block)
-	m.KORTESTQ(quotes, quotes)
+	stops := m.mask(m.VPCMPEQB, stop, block)
+	m.KORTESTQ(stops, stops)
 	m.JNE(operand.LabelRef("done"))
 	m.VPADDW(m.words(0x0040004000400040), offset, offset)
 	m.ADDQ(operand.I8(64), text.Base)
@@ -48,19 +47,13 @@ func (m *machine) split() {
 
 	m.Label("done")
 	m.SUBQ(m.pointer("shape").Base, shape.Base)
-	m.Store(shape.Base, m.ReturnIndex(0))
+	m.SUBQ(m.pointer("edges").Base, edges.Base)
+	m.SHRQ(operand.U8(1), edges.Base)
+	m.Store(edges.Base, m.ReturnIndex(0))
+	m.Store(shape.Base, m.ReturnIndex(1))
 }
 
-// set holds each character at the place of its low four bits, in which the characters must differ. Other places hold a
-// byte that VPSHUFB cannot return for itself.
-func (m *machine) set(characters string) operand.Op {
-	table := []byte("\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff")
-	for _, c := range []byte(characters) {
-		table[c&15] = c
-	}
-	return m.load(m.table(func(i int) uint64 { return binary.LittleEndian.Uint64(table[i%2*8:]) }))
-}
-
+// within looks each byte up in a set by its low four bits.
 func (m *machine) within(set, block operand.Op) reg.OpmaskVirtual {
 	return m.mask(m.VPCMPEQB, block, m.vector(m.VPSHUFB, block, set))
 }

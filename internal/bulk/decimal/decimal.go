@@ -20,11 +20,11 @@ var (
 // Reader reads a value that starts at b[start] and returns where it ends, which is start if there is none.
 type Reader func(b []byte, start int) (value float64, end int)
 
-// Parse reads the JSON number that starts at b[start], with mark as its decimal mark. It returns where the number ends
-// and how many digits follow the mark. If there is no such number, or it overflows, end is start.
-func Parse(b []byte, start int, mark byte) (value float64, end, decimals int) {
+// Parse reads the JSON number that starts at b[start], with mark as its decimal mark. It returns where the number ends.
+// If there is no such number, or it overflows, end is start.
+func Parse(b []byte, start int, mark byte) (value float64, end int) {
 	if uint(start) >= uint(len(b)) {
-		return 0, start, 0
+		return 0, start
 	}
 	var sign uint64
 	if b[start] == '-' {
@@ -34,9 +34,10 @@ func Parse(b []byte, start int, mark byte) (value float64, end, decimals int) {
 	mantissa, i := digits(b, first, 0)
 	whole := i - first
 	if whole == 0 || whole > 1 && b[first] == '0' {
-		return 0, start, 0
+		return 0, start
 	}
 
+	decimals := 0
 	if uint(i) < uint(len(b)) && b[i] == mark {
 		i++
 		from := i
@@ -57,7 +58,7 @@ func Parse(b []byte, start int, mark byte) (value float64, end, decimals int) {
 		}
 		mantissa, i = digits(b, i, mantissa)
 		if decimals = i - from; decimals == 0 {
-			return 0, start, 0
+			return 0, start
 		}
 	}
 	count, power := whole+decimals, -decimals
@@ -65,7 +66,7 @@ func Parse(b []byte, start int, mark byte) (value float64, end, decimals int) {
 	if uint(i) < uint(len(b)) && b[i]|0x20 == 'e' {
 		exponent, next := readExponent(b, i+1)
 		if next < 0 {
-			return 0, start, 0
+			return 0, start
 		}
 		power, i = power+exponent, next
 	}
@@ -76,18 +77,18 @@ func Parse(b []byte, start int, mark byte) (value float64, end, decimals int) {
 		if power != 0 {
 			value /= floatPowers[-power]
 		}
-		return math.Float64frombits(math.Float64bits(value) | sign<<63), i, decimals
+		return math.Float64frombits(math.Float64bits(value) | sign<<63), i
 	}
 	if count <= exactDigits || count-leadingZeros(b[first:i], mark) <= exactDigits {
 		if rounded, ok := round(mantissa, power); ok {
-			return math.Float64frombits(rounded | sign<<63), i, decimals
+			return math.Float64frombits(rounded | sign<<63), i
 		}
 	}
 	value, ok := parseSlowly(b[start:i], mark)
 	if !ok {
-		return 0, start, 0
+		return 0, start
 	}
-	return value, i, decimals
+	return value, i
 }
 
 // digits appends the digits at b[i:] to n, modulo 2^64.

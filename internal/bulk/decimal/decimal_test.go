@@ -22,7 +22,7 @@ func agree(t *testing.T, text string) {
 			if mark == "," && strings.Contains(text, ",") {
 				continue
 			}
-			got, end, _ := Parse([]byte(" "+strings.ReplaceAll(text, ".", mark)+tail), 1, mark[0])
+			got, end := Parse([]byte(" "+strings.ReplaceAll(text, ".", mark)+tail), 1, mark[0])
 			if whole := text != "" && end == 1+len(text); whole != valid || valid && math.Float64bits(got) != math.Float64bits(want) {
 				t.Fatalf("%q with mark %s: got %v, ending at %d; want %v, valid %v", text, mark, got, end-1, want, valid)
 			}
@@ -71,7 +71,7 @@ func BenchmarkParse(b *testing.B) {
 			}
 			for b.Loop() {
 				for i := 0; i < len(text); i++ {
-					_, i, _ = Parse(text, i, '.')
+					_, i = Parse(text, i, '.')
 				}
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*count), "ns/number")

@@ -54,7 +54,9 @@ func (r *Runner) Check() {
 }
 
 // Expect wakes the workers ahead of passes of about this cost in nanoseconds, as waking takes as long as a short pass.
-func (r *Runner) Expect(cost float64) { r.crew.muster(int(min(float64(r.workers), cost/workerCost)) - 1) }
+func (r *Runner) Expect(cost float64) {
+	r.crew.muster(int(min(float64(r.workers), cost/workerCost)) - 1)
+}
 
 // Each calls body for every block, in no set order. Cost is the estimated nanoseconds per block: a small pass runs
 // inline, as does one nested in a pass that holds the workers.
