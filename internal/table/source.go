@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"laplaced/internal/bulk"
+	"laplaced/internal/engine/kernel"
 	"laplaced/internal/engine/model"
 	"laplaced/internal/matrix"
 )
@@ -46,14 +48,8 @@ func (s *source) open(names []string) error {
 	return s.ctx.Err()
 }
 
-func allNumbers(block []float64) bool {
-	for _, v := range block {
-		if bulk.Cell(v).Kind() != bulk.Number {
-			return false
-		}
-	}
-	return true
-}
+// allNumbers relies on every other cell being a NaN.
+func allNumbers(block []float64) bool { return !math.IsNaN(kernel.Magnitude(block)) }
 
 // cells yields each row's index and the place of its cell.
 func cells(column bulk.Column) iter.Seq2[int, *bulk.Cell] {
