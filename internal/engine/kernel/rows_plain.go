@@ -46,11 +46,17 @@ func dot(x, r []float64) (sum float64) {
 	return sum
 }
 
-// fourDots is the widest tile that the compiler keeps in registers on amd64.
+// fourDots is the widest tile that the compiler keeps in registers on amd64. With one row a round, its speed would hang
+// on where the linker puts the loop.
 func fourDots(x []float64, stride int, r []float64) (s0, s1, s2, s3 float64) {
 	x0, x1, x2, x3 := four(x, stride, len(r))
-	for i, v := range r {
-		s0, s1, s2, s3 = s0+v*x0[i], s1+v*x1[i], s2+v*x2[i], s3+v*x3[i]
+	for i := 0; i < len(r)-1; i += 2 {
+		v, w := r[i], r[i+1]
+		s0, s1 = s0+(v*x0[i]+w*x0[i+1]), s1+(v*x1[i]+w*x1[i+1])
+		s2, s3 = s2+(v*x2[i]+w*x2[i+1]), s3+(v*x3[i]+w*x3[i+1])
+	}
+	if i := len(r) - 1; i%2 == 0 {
+		s0, s1, s2, s3 = s0+r[i]*x0[i], s1+r[i]*x1[i], s2+r[i]*x2[i], s3+r[i]*x3[i]
 	}
 	return s0, s1, s2, s3
 }
