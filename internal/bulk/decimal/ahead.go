@@ -10,19 +10,21 @@ const firstAhead, mostAhead = 256, 8 << 10
 type Ahead struct {
 	text        []byte
 	by          *Separators
-	t           *tokens
-	base, reach int // where the tokens' edges count from, and how far they were sought
+	t           *tokens // nil until the first look
+	base, reach int     // where the tokens' edges count from, and how far they were sought
 	next, count int
 	barren      int // a look from before here found no token
 }
 
 // NewAhead returns an Ahead that must be closed.
-func NewAhead(text []byte, by *Separators) Ahead {
-	return Ahead{text: text, by: by, t: tokenPool.Get().(*tokens)}
-}
+func NewAhead(text []byte, by *Separators) Ahead { return Ahead{text: text, by: by} }
 
 // Close gives up the memory.
-func (a *Ahead) Close() { tokenPool.Put(a.t) }
+func (a *Ahead) Close() {
+	if a.t != nil {
+		tokenPool.Put(a.t)
+	}
+}
 
 // Parse returns what the package's Parse does.
 func (a *Ahead) Parse(start int, mark byte) (value float64, end int) {
@@ -47,6 +49,9 @@ func (a *Ahead) look(start int) bool {
 	a.base, a.reach, a.next, a.count = start, min(mostAhead, max(firstAhead, 2*a.reach)), 0, 0
 	b := a.text[min(start, len(a.text)):]
 	if size := readable(b, a.reach); size > 0 {
+		if a.t == nil {
+			a.t = tokenPool.Get().(*tokens)
+		}
 		edges, _ := split(&a.t.edges[0], &a.t.shape[0], b[:size], a.by)
 		if a.count = edges / 2; a.count > 0 {
 			a.t.convert(a.t.values[:a.count], b)
