@@ -8,11 +8,10 @@ import (
 	"os"
 
 	"github.com/mmcloughlin/avo/attr"
-	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/pass"
-	"github.com/mmcloughlin/avo/printer"
 	"github.com/mmcloughlin/avo/reg"
+
+	"laplaced/internal/asmgen/assembly"
 )
 
 func main() {
@@ -22,18 +21,10 @@ func main() {
 }
 
 func write(path string) error {
-	m := &machine{Context: build.NewContext(), tables: map[[8]uint64]operand.Mem{}}
-	m.ConstraintExpr("amd64,!noasm")
-	m.function("split", "(edges *uint16, shape *byte, text []byte, by *struct{ spaces, marks [16]byte; stop byte }) (edgeCount, shapeLen int)", m.split)
-	m.function("convert", "(values []float64, text *byte, edges *uint16) (missed bool)", m.convert)
-	file, err := m.Result()
-	if err != nil {
-		return err
-	}
-	if err := pass.Compile.Execute(file); err != nil {
-		return err
-	}
-	text, err := printer.NewGoAsm(printer.Config{Name: "gen"}).Print(file)
+	m := &machine{File: assembly.New(), tables: map[[8]uint64]operand.Mem{}}
+	m.Leaf("split", "(edges *uint16, shape *byte, text []byte, by *struct{ spaces, marks [16]byte; stop byte }) (edgeCount, shapeLen int)", m.split)
+	m.Leaf("convert", "(values []float64, text *byte, edges *uint16) (missed bool)", m.convert)
+	text, err := m.Text()
 	if err != nil {
 		return err
 	}
@@ -42,7 +33,7 @@ func write(path string) error {
 
 // machine emits code in which each operation returns a new register.
 type machine struct {
-	*build.Context
+	assembly.File
 	tables map[[8]uint64]operand.Mem
 }
 
@@ -55,15 +46,6 @@ const (
 	notEqual operand.U8 = 4
 	greater  operand.U8 = 6
 )
-
-func (m *machine) function(name, signature string, body func()) {
-	m.Function(name)
-	m.Attributes(attr.NOSPLIT)
-	m.SignatureExpr("func" + signature)
-	body()
-	m.VZEROUPPER()
-	m.RET()
-}
 
 func (m *machine) pointer(name string) operand.Mem {
 	return operand.Mem{Base: m.Load(m.Param(name), m.GP64())}

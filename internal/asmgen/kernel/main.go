@@ -12,12 +12,11 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/mmcloughlin/avo/attr"
-	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/pass"
-	"github.com/mmcloughlin/avo/printer"
+
+	"laplaced/internal/asmgen/assembly"
 )
 
 // kernel is a function whose plain twin, NameGo, says what it computes.
@@ -61,20 +60,13 @@ func main() {
 }
 
 func (m *machine) assemble() []byte {
-	m.Context = build.NewContext()
-	m.ConstraintExpr("amd64,!noasm")
+	m.File = assembly.New()
 	m.declareConstants()
 	for _, k := range kernels {
-		m.Function(k.Name + m.name)
-		m.Attributes(attr.NOSPLIT)
-		m.SignatureExpr("func(" + strings.ReplaceAll(k.Params, "lookahead", "struct{ at, step uintptr }") + ") " + k.Result)
-		k.describe(m)
-		m.VZEROUPPER()
-		m.RET()
+		signature := "(" + strings.ReplaceAll(k.Params, "lookahead", "struct{ at, step uintptr }") + ") " + k.Result
+		m.Leaf(k.Name+m.name, signature, func() { k.describe(m) })
 	}
-	file := must(m.Result())
-	check(pass.Concat(pass.InstructionPass(dropFalseInputs), pass.Compile).Execute(file))
-	text := must(printer.NewGoAsm(printer.Config{Name: "gen"}).Print(file))
+	text := must(m.Text(pass.InstructionPass(dropFalseInputs)))
 	// avo allots 32 vector registers whatever the instruction set.
 	if m.lanes == 4 && regexp.MustCompile(`\b[XY](1[6-9]|[23]\d)\b`).Match(text) {
 		log.Fatal("an AVX2 kernel needs more than 16 registers")

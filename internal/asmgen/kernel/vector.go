@@ -4,14 +4,15 @@ import (
 	"math"
 
 	"github.com/mmcloughlin/avo/attr"
-	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"laplaced/internal/asmgen/assembly"
 )
 
 // machine emits code for one instruction set. This file holds the operations in which the two differ.
 type machine struct {
-	*build.Context
+	assembly.File
 	name      string
 	lanes     int
 	labels    int
