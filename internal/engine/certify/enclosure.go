@@ -73,9 +73,8 @@ func enclose(run *kernel.Runner, fit *mode.Fit, g *gap, known Bounds) Result {
 				result.Upper, guess.beyond = least(result.Upper, mass.upper), mass.outside/mass.inside
 			} else if first && guess.needsMass(result.Upper) {
 				// A lattice is worth a try if it costs less than the grids with planes that it would spare.
-				if l := planLattice(run, g, latticeExcess*guess.tv); l != nil && l.cost(e) <= min(budget/2, 3*e.cost(p.withPlanes())) {
-					result.Upper, budget = least(result.Upper, l.upper(run, e, g, s)), budget-l.cost(e)
-				}
+				upper, cost := e.latticeUpper(run, g, latticeExcess*guess.tv, min(budget/2, 3*e.cost(p.withPlanes())), s)
+				result.Upper, budget = least(result.Upper, upper), budget-cost
 			}
 			tv, lower := grid.boundTV(result.Upper)
 			result.meet(Bounds{TV: tv, KL: inf, Reverse: inf, Lower: lower, Upper: inf})

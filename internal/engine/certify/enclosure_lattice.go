@@ -32,6 +32,19 @@ type lattice struct {
 	alias float64 // bounds the error of the whole lattice's sum, over the evidence under a doubled gradient
 }
 
+// latticeUpper bounds u to about a tolerance, and gives the share of the budget that it took. If no lattice is to be had
+// within most, it returns +Inf and 0.
+func (e *enclosure) latticeUpper(run *kernel.Runner, g *gap, tolerance, most float64, s *kernel.Scratch) (upper, cost float64) {
+	l := planLattice(run, g, tolerance)
+	if l == nil {
+		return inf, 0
+	}
+	if cost = costOf(float64(2*l.half[0]+1)*float64(2*l.half[1]+1), e.exact); cost > most {
+		return inf, 0
+	}
+	return l.upper(run, e, g, s), cost
+}
+
 // planLattice chooses the steps that leave about the given error in u. It returns nil unless the gap is over every row of
 // a convex posterior on the whole space.
 func planLattice(run *kernel.Runner, g *gap, tolerance float64) *lattice {
@@ -82,10 +95,6 @@ func (g *gap) strip(run *kernel.Runner, step []float64) (depth, rise float64) {
 		rise += depth * depth * p.Form(run, step) / 2
 	}
 	return depth, rise
-}
-
-func (l *lattice) cost(e *enclosure) float64 {
-	return costOf(float64(2*l.half[0]+1)*float64(2*l.half[1]+1), e.exact)
 }
 
 // upper bounds u, or returns +Inf if V does not yet rise outwards at the last nodes.

@@ -77,7 +77,7 @@ type gap struct {
 	rows      model.Rows
 	k0        []float64
 	pull      []float64 // X'(w k0)
-	moves     []float64 // k - k0 in the plain view, once upper has found it
+	moves     []float64 // kept by plainMoves
 	k0Length  float64   // sqrt(sum w k0^2)
 	skewness  float64   // sum |phi'''| s^3
 	bulk      *bulk     // nil unless it stands for rows that ridge leaves out
@@ -167,6 +167,15 @@ func (g *gap) split(v view) (step []float64, length float64) {
 	return step, shrink * math.Sqrt(shrink) * floats.Norm(residual, 2)
 }
 
+// plainMoves returns k - k0 in the plain view. Tilted views, which may run side by side, do not call it.
+func (g *gap) plainMoves(run *kernel.Runner) []float64 {
+	if g.moves == nil {
+		step, _ := g.split(view{})
+		g.moves = linear.Apply(run, g.ridge.Design, step)
+	}
+	return g.moves
+}
+
 // upper is U with its allowance added, and that allowance. U is infinite if the tilt is infeasible.
 func (g *gap) upper(run *kernel.Runner, v view) (u, allowance float64) {
 	shrink := 1 / (1 + v.narrow)
@@ -182,14 +191,15 @@ func (g *gap) upper(run *kernel.Runner, v view) (u, allowance float64) {
 	} else if p := g.fit.Posterior.Penalty; p != nil {
 		quadratic += p.Form(run, step)
 	}
-	if v.tilt == nil && v.narrow == 0 && g.moves == nil {
-		g.moves = linear.Apply(run, g.ridge.Design, step)
+	var moves []float64
+	if v.tilt == nil {
+		moves = g.plainMoves(run)
 	}
 	u, allowance = g.sum(run, v, gradientError, g.ridge.Design.BlockCost(), func(b int, rows block, s *kernel.Scratch) tally {
 		low, high := linear.Span(len(g.k0), b)
 		k := floats.ScaleTo(s.Floats(high-low), shrink, g.k0[low:high])
-		if v.tilt == nil && g.moves != nil {
-			floats.AddScaled(k, shrink*shrink, g.moves[low:high])
+		if v.tilt == nil {
+			floats.AddScaled(k, shrink*shrink, moves[low:high])
 		} else {
 			g.ridge.Design.Predict(b, k, step)
 		}

@@ -46,10 +46,7 @@ func (g *gap) setTilt(run *kernel.Runner, k0 []float64) {
 
 // tilts returns every k_i.
 func (g *gap) tilts(run *kernel.Runner) []float64 {
-	step, _ := g.split(view{})
-	k := linear.Apply(run, g.ridge.Design, step)
-	floats.Add(k, g.k0)
-	return k
+	return floats.AddTo(make([]float64, len(g.k0)), g.plainMoves(run), g.k0)
 }
 
 // holdInside changes k0 so that no k_i goes more than most of the way from its last value to a limit. One light row would

@@ -15,14 +15,14 @@ import (
 const coastingDim = 56
 
 // coast spares a wide regression most of its Hessians. It takes L-BFGS steps (Nocedal, 1980) in the whitened coordinates
-// of a rough factor, from a point that needs only a gradient. It returns where it stopped, or nil if it did not move, and
-// whether that seems to lie within goal deviations of the mode.
+// of a rough factor, from a point that needs only a gradient. It returns where it stopped, and whether that seems to
+// lie within goal deviations of the mode.
 //
 // It gives up when the squared sine of the angle between a step and the gradient's change passes misfit. That is about
 // the variance of the whitened Hessian's eigenvalues, and the square of the rate of convergence.
 func coast(run *kernel.Runner, from *model.Point, f *linear.Factor, goal, misfit float64) (theta []float64, arrived bool) {
 	if f == nil || !from.Finite() {
-		return nil, false
+		return from.Theta, false
 	}
 	var history []secant
 	at, gradient := from, f.Whiten(from.Gradient)
@@ -31,7 +31,7 @@ func coast(run *kernel.Runner, from *model.Point, f *linear.Factor, goal, misfit
 		step := quasiNewtonStep(gradient, history)
 		distance, ahead := math.Sqrt(-floats.Dot(gradient, step)), f.Colour(step)
 		if floats.Add(ahead, at.Theta); distance <= 0.7*goal {
-			return theta, true
+			return at.Theta, true
 		}
 		// The last step is taken on trust, as the Hessian's pass gives the gradient too.
 		if distance*max(distance/last, last/before) <= 0.5*goal {
@@ -42,7 +42,7 @@ func coast(run *kernel.Runner, from *model.Point, f *linear.Factor, goal, misfit
 			break
 		}
 		previous := gradient
-		at, theta, gradient, before, last = next, ahead, f.Whiten(next.Gradient), last, distance
+		at, gradient, before, last = next, f.Whiten(next.Gradient), last, distance
 		change := floats.SubTo(make([]float64, len(step)), gradient, previous)
 		curvature, length := floats.Dot(step, change), floats.Dot(step, step)
 		// Where the curvature has fallen this far, as on separated data, the factor is out of date.
@@ -51,7 +51,7 @@ func coast(run *kernel.Runner, from *model.Point, f *linear.Factor, goal, misfit
 		}
 		history = append(history, secant{step, change, curvature})
 	}
-	return theta, false
+	return at.Theta, false
 }
 
 // coasts reports whether a posterior is a regression's, and wide enough to coast.

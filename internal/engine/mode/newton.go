@@ -2,6 +2,7 @@ package mode
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -40,7 +41,7 @@ func metric(l model.Likelihood) (linear.Squares, bool) {
 func (n *newton) advance() bool {
 	var next *model.Point
 	if p := n.at.Posterior; n.fit != nil && coasts(p) {
-		if theta, _ := coast(n.run, n.at, n.fit.Factor, n.goal, 1); theta != nil {
+		if theta, _ := coast(n.run, n.at, n.fit.Factor, n.goal, 1); !slices.Equal(theta, n.at.Theta) {
 			next = p.At(n.run, theta)
 		}
 	}

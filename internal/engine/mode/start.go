@@ -2,6 +2,7 @@ package mode
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -40,10 +41,10 @@ func startTall(run *kernel.Runner, p, sample model.Posterior, noise float64) *mo
 	if coasts(p) {
 		from := slopeAt(run, sample, cold)
 		if theta, arrived := coast(run, from, uncorrelated(run, from), noise/4, uncorrelatedMisfit); arrived {
-			warm := slopeAt(run, p, orElse(theta, cold))
+			warm := slopeAt(run, p, theta)
 			if f := uncorrelated(run, warm); f != nil && near(warm, f) {
 				theta, _ = coast(run, warm, f, goalFor(len(cold)), uncorrelatedMisfit)
-				return p.At(run, orElse(theta, warm.Theta))
+				return p.At(run, theta)
 			}
 		}
 	}
@@ -57,39 +58,35 @@ func startTall(run *kernel.Runner, p, sample model.Posterior, noise float64) *mo
 }
 
 func startWide(run *kernel.Runner, p model.Posterior, ridge *model.Ridge) []float64 {
-	theta := ridge.Start()
-	d := len(theta)
-	if ridge.Rows() >= 12*d {
-		from := slopeAt(run, p, theta)
-		reached, arrived := coast(run, from, uncorrelated(run, from), goalFor(d), uncorrelatedMisfit)
-		if theta = orElse(reached, theta); arrived {
-			return theta
-		}
+	d := len(ridge.Reach)
+	if ridge.Rows() < 12*d {
+		return ridge.Start()
 	}
-	if sample, stride := thinned(p, ridge, 20*d); stride >= 2 {
-		if rough := At(run, sample.At(run, theta)); rough != nil {
-			reached, _ := coast(run, slopeAt(run, p, theta), rough.Factor, goalFor(d), 1)
-			return orElse(reached, theta)
-		}
+	from := slopeAt(run, p, ridge.Start())
+	theta, arrived := coast(run, from, uncorrelated(run, from), goalFor(d), uncorrelatedMisfit)
+	sample, stride := thinned(p, ridge, 20*d)
+	if arrived || stride < 2 {
+		return theta
 	}
+	rough := At(run, sample.At(run, theta))
+	if rough == nil {
+		return theta
+	}
+	if !slices.Equal(theta, from.Theta) {
+		from = slopeAt(run, p, theta)
+	}
+	theta, _ = coast(run, from, rough.Factor, goalFor(d), 1)
 	return theta
 }
 
 // uncorrelated factors the Hessian that a regression would have with uncorrelated columns, or returns nil.
 func uncorrelated(run *kernel.Runner, at *model.Point) *linear.Factor {
-	terms := at.Posterior.Likelihood.(*model.Ridge).Uncorrelated(run, at.Theta)
-	if terms == nil || !at.Finite() {
+	if !at.Finite() {
 		return nil
 	}
+	terms := at.Posterior.Likelihood.(*model.Ridge).Uncorrelated(run, at.Theta)
 	f, _ := linear.Factorize(run, len(at.Theta), append(terms, at.PriorCurvature()...)...)
 	return f
-}
-
-func orElse(theta, fallback []float64) []float64 {
-	if theta == nil {
-		return fallback
-	}
-	return theta
 }
 
 // thinned is the posterior of about so many of the rows, and the factor by which they are thinned.

@@ -75,11 +75,8 @@ func (r *Ridge) Metric() linear.Squares {
 
 // Uncorrelated is about what a regression's Hessian would be at theta if its columns were independent. A row is then the
 // means, plus a multiple of its centred predictor t, plus a rest on which the weight does not depend. So the Hessian
-// follows from the columns' moments and those of t, which a few blocks give. It is nil for a subset of the rows.
+// follows from the columns' moments and those of t, which a few blocks give. A Subset has no moments.
 func (r *Ridge) Uncorrelated(run *kernel.Runner, theta []float64) []linear.Squares {
-	if r.moments == nil {
-		return nil
-	}
 	n, d := float64(r.Rows()), len(theta)
 	means, variances := make([]float64, d), make([]float64, d)
 	for j, moments := range r.moments {
