@@ -118,7 +118,7 @@ func TestBatchItemsFailAlone(t *testing.T) {
 	}
 	for k, c := range faults {
 		wantFault(t, batch.Items[2*k].Err, c.path, c.mention)
-		if r := batch.Items[2*k+1].Request; string(r.Skeleton) != `{"model":{"x":[],"type":"t"}}` || r.X.At(1, 0) != 2 {
+		if r := batch.Items[2*k+1].Request; string(r.Skeleton) != `{"model":{"x":[],"type":"t"}}` || r.X.ToRows()[1][0] != 2 {
 			t.Errorf("after %s came %s", c.body, r.Skeleton)
 		}
 	}

@@ -72,12 +72,6 @@ func (m *Matrix) Block(b int) Block {
 	return Block{Data: m.blocks[b][m.spare*stride:], Rows: min(BlockRows, m.rows-b*BlockRows), Cols: m.cols, Stride: stride}
 }
 
-// At returns entry (i, j).
-func (m *Matrix) At(i, j int) float64 {
-	b := m.Block(i / BlockRows)
-	return b.Data[j*b.Stride+i%BlockRows]
-}
-
 // Row copies row i into dst.
 func (m *Matrix) Row(i int, dst []float64) { m.Block(i/BlockRows).Row(i%BlockRows, dst) }
 

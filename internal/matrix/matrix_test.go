@@ -27,14 +27,14 @@ func TestGrowingKeepsEveryEntry(t *testing.T) {
 		if m.Rows() != 857 || m.Cols() != cols+1 || m.Blocks() != 4 || m.Block(3).Rows != 89 {
 			t.Fatalf("got %d x %d in %d blocks", m.Rows(), m.Cols(), m.Blocks())
 		}
-		for i := range m.Rows() {
+		for i, row := range m.ToRows() {
 			for j := range m.Cols() {
 				want := float64(i*cols + j - 1)
 				if j == 0 {
 					want = 0
 				}
-				if m.At(i, j) != want {
-					t.Fatalf("entry (%d, %d) is %v, want %v", i, j, m.At(i, j), want)
+				if row[j] != want {
+					t.Fatalf("entry (%d, %d) is %v, want %v", i, j, row[j], want)
 				}
 			}
 		}
